@@ -18,9 +18,12 @@ if TYPE_CHECKING:
     from fsbench.checks import check_classifier as check_classifier
     from fsbench.checks import check_selector as check_selector
     from fsbench.methods.building import make_classifier as make_classifier
+    from fsbench.methods.building import make_clusterer as make_clusterer
+    from fsbench.methods.building import make_regressor as make_regressor
     from fsbench.methods.building import make_selector as make_selector
     from fsbench.methods.contracts import Classifier as Classifier
     from fsbench.methods.contracts import FeatureSelector as FeatureSelector
+    from fsbench.methods.contracts import Regressor as Regressor
     from fsbench.methods.contracts import fit_selector as fit_selector
     from fsbench.methods.parameters import check_parameters as check_parameters
     from fsbench.methods.ranking import rank_scores as rank_scores
@@ -32,6 +35,7 @@ if TYPE_CHECKING:
     from fsbench.tasks.fitting import fit_model as fit_model
     from fsbench.tasks.metric import Metric as Metric
     from fsbench.tasks.splits import inner_folds as inner_folds
+    from fsbench.tasks.splits import quantile_classes as quantile_classes
 
 __version__ = "0.1.0"
 
@@ -39,6 +43,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Classifier": "methods.contracts",
     "FeatureSelector": "methods.contracts",
+    "Regressor": "methods.contracts",
     "Metric": "tasks.metric",
     "check_parameters": "methods.parameters",
     "fit_model": "tasks.fitting",
@@ -46,6 +51,9 @@ _HOMES = {
     "seed_method": "methods.seeding",
     "inner_folds": "tasks.splits",
     "make_classifier": "methods.building",
+    "make_clusterer": "methods.building",
+    "make_regressor": "methods.building",
+    "quantile_classes": "tasks.splits",
     "make_selector": "methods.building",
     "offers_prefixes": "methods.traits",
     "rank_scores": "methods.ranking",

@@ -71,10 +71,14 @@ def debug(
     size: int | str | None = None,
     repeat: int = 0,
     fold: int = 0,
+    *,
+    regressor: str | None = None,
+    clusterer: str | None = None,
     **additions: Any,
 ) -> dict[str, float]:
     """Run one cell in this process, where a plugin's exception reaches the caller, and return its scores."""
-    return run_one_cell(plan_for(suite, **additions), dataset, selector, classifier, size, repeat, fold)
+    model = classifier or regressor or clusterer
+    return run_one_cell(plan_for(suite, **additions), dataset, selector, model, size, repeat, fold)
 
 
 def load_results(folder: Folder) -> Results:

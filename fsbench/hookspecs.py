@@ -22,6 +22,16 @@ def fsbench_classifiers() -> Mapping[str, object] | None:
 
 
 @hookspec
+def fsbench_regressors() -> Mapping[str, object] | None:
+    """Return {name: a Regressor subclass, or any scikit-learn regressor}."""
+
+
+@hookspec
+def fsbench_clusterers() -> Mapping[str, object] | None:
+    """Return {name: a scikit-learn style clusterer}. Its `n_clusters` is set to the number of classes."""
+
+
+@hookspec
 def fsbench_preprocessors() -> Mapping[str, object] | None:
     """Return {name: a scikit-learn style transformer that gives one column for each that it gets}."""
 
@@ -33,4 +43,4 @@ def fsbench_datasets() -> Mapping[str, object] | None:
 
 @hookspec
 def fsbench_metrics() -> Mapping[str, object] | None:
-    """Return {name: a Metric, or a function of (y_true, y_predicted) where higher is better}."""
+    """Return {name: a Metric, or a function of (y_true, y_predicted)}."""

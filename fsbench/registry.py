@@ -21,7 +21,7 @@ from fsbench.catalogue import NamedDataset
 from fsbench.errors import InputError, unknown
 from fsbench.local_plugins import PluginFile, import_beside
 
-Kind = Literal["selector", "classifier", "preprocessor", "dataset", "metric"]
+Kind = Literal["selector", "classifier", "regressor", "clusterer", "preprocessor", "dataset", "metric"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 LOAD_EVENT = "fsbench.load"
 """The audit event by which a worker sees that one method builds another by name."""

@@ -13,6 +13,11 @@ from fsbench.runner.workers.launch import WORKER_ENVIRONMENT
 # Before numpy loads: tests run side by side, and threads that wait for a busy core spin.
 os.environ.update({name: value for name, value in WORKER_ENVIRONMENT.items() if name.endswith("_THREADS")})
 
+_OTHER_TASKS = {
+    "regression": {"datasets": ["diabetes"], "selectors": ["anova"], "sizes": [1, 3], "cv": {"folds": 3}},
+    "clustering": {"datasets": ["wine"], "selectors": ["variance"], "sizes": [1, 3]},
+}
+
 ROOT = Path(__file__).resolve().parents[1]
 
 
@@ -56,6 +61,7 @@ def run(tmp_path):
             "sizes": [1, 3],
             "cv": {"folds": 3},
         }
+        suite = _OTHER_TASKS.get(keys.get("task"), suite)
         options = {"jobs": jobs, "retry_failed": retry_failed, "scheduler": scheduler}
         return fsbench.run(suite | keys, tmp_path / out, report=False, quiet=True, **options)
 
@@ -108,4 +114,8 @@ def fsbench_selectors():
 @fsbench.hookimpl
 def fsbench_classifiers():
     return _own(fsbench.Classifier)
+
+@fsbench.hookimpl
+def fsbench_regressors():
+    return _own(fsbench.Regressor)
 """

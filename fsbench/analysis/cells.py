@@ -100,18 +100,24 @@ class Cells:
     def completed(self, metric: MetricInfo) -> Mask:
         return np.asarray(self.ok & (np.isfinite(self.raw[metric.name]) | self._undefined(metric)))
 
+    def blown_up(self, metric: MetricInfo) -> Mask:
+        """The cells that score worse than the metric's floor."""
+        sign, floor = merit_sign(metric.greater_is_better), self.dataset.floor.get(metric.name, np.nan)
+        return np.asarray(self.ok & (sign * self.raw[metric.name] < sign * floor))
+
     def charged(self, metric: MetricInfo, rivals: tuple[int, ...] = (SELECTOR_AXIS,)) -> Floats:
         """Scores in which a failed cell has the worse of chance and the worst score along `rivals`.
 
-        NaN only where the metric is undefined.
+        A cell that has blown up has the floor, and sets no charge. NaN only where the metric is undefined.
         """
-        sign = merit_sign(metric.greater_is_better)
+        sign, blown_up = merit_sign(metric.greater_is_better), self.blown_up(metric)
         merit = sign * self.raw[metric.name]
-        scored = self.ok & np.isfinite(merit)
+        scored = self.ok & np.isfinite(merit) & ~blown_up
         merit = np.where(scored, merit, np.nan)
         charge = np.asarray(sign * self.dataset.chance.get(metric.name, np.nan))
         for axis in rivals:
             charge = np.fmin(charge, np.fmin.reduce(merit, axis=axis, keepdims=True))
+        charge = np.where(blown_up, sign * self.dataset.floor.get(metric.name, np.nan), charge)
         return np.where(self._undefined(metric), np.nan, sign * np.where(scored, merit, charge))
 
     def over_folds(self, values: Floats) -> Floats:

@@ -36,8 +36,12 @@ def _gains(analysis: Analysis, score: Floats) -> dict[str, Floats]:
     }
 
 
+def _free_name(metric: str, columns: dict[str, Any]) -> str:
+    return f"{metric}_metric" if metric in columns else metric
+
+
 def _with_metrics(columns: dict[str, Any], metrics: dict[str, Floats]) -> pd.DataFrame:
-    named = {f"{name}_metric" if name in columns else name: values for name, values in metrics.items()}
+    named = {_free_name(name, columns): values for name, values in metrics.items()}
     table = pd.DataFrame(columns | named)
     return table.astype({name: "Int64" for name in _COUNTS if name in columns})
 
@@ -67,6 +71,8 @@ def selector_leaderboard(analysis: Analysis, measures: SelectorMeasures, track: 
         "probe_share": analysis.overall(measured["probe_share"]),
         **_size_columns(analysis, measures, track),
     }
+    if any(cuts := [selector.cuts_target for selector in analysis.study.selectors]):
+        columns["quantile_classes"] = cuts
     table = _with_metrics(columns, scores)
     order = np.lexsort(
         (
@@ -84,6 +90,8 @@ def _size_columns(analysis: Analysis, measures: SelectorMeasures, track: Track) 
     if track.name == AUTO:
         kept = [cells.over_folds(np.where(cells.ok, cells.n_features, np.nan)) for cells in analysis.cells]
         return {"n_features": analysis.overall(analysis.per_dataset(track, kept))}
+    if not analysis.holds_out_rows:
+        return {}
     smallest = measures.matching_size(track)
     ranked = np.isin(analysis.selectors, track.ranked)
     # Where no declared size matches, it takes every column.
@@ -145,7 +153,7 @@ def _model_seconds(analysis: Analysis) -> Floats:
 
 
 def dataset_details(analysis: Analysis, measures: SelectorMeasures, track: Track | None) -> pd.DataFrame:
-    """A row per dataset and selector."""
+    """A row per dataset and selector. Each metric's own column is in the dataset's units."""
     track = track or _NO_TRACK
     score = analysis.per_dataset(track, analysis.means[analysis.metric.name])
     measured = measures.per_dataset(track)
@@ -158,6 +166,8 @@ def dataset_details(analysis: Analysis, measures: SelectorMeasures, track: Track
         "probe_share": measured["probe_share"],
         "matching_size": measures.matching_size(track),
     }
+    for metric in analysis.stored_metrics:
+        columns[_free_name(metric.name, columns)] = analysis.in_own_units(track, metric)
     names = [dataset.name for dataset in analysis.datasets]
     index = pd.MultiIndex.from_product([names, analysis.selectors], names=["dataset", "selector"])
     details = pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()

@@ -94,7 +94,8 @@ class SelectorMeasures:
         analysis = self.analysis
         smallest = np.full(self._shape, np.nan)
         for index, dataset in enumerate(analysis.datasets):
-            if track.name != AUTO and dataset.sizes:
+            # Without held-out rows, this would be a size chosen by the labels.
+            if track.name != AUTO and dataset.sizes and analysis.holds_out_rows:
                 merit = analysis.sign * mean_of_known(analysis.means[analysis.metric.name][index], 2)
                 enough = merit[analysis.reference, ALL_SIZE] - analysis.options.margin
                 matches = differences(merit[:, DECLARED_SIZES], enough) >= 0

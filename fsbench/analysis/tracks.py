@@ -19,8 +19,10 @@ from fsbench.analysis.cells import (
 from fsbench.analysis.comparison import Comparison, FoldScores
 from fsbench.analysis.means import mean_by_index
 from fsbench.analysis.ranks import Floats, merit_sign
-from fsbench.store.study import ALL_FEATURES, AUTO, DatasetInfo, Study
+from fsbench.analysis.units import RELATIVE, without_units
+from fsbench.store.study import ALL_FEATURES, ALL_ROWS, AUTO, DatasetInfo, MetricInfo, Study
 from fsbench.suite.analysis_options import AnalysisOptions
+from fsbench.tasks.metric import SPREAD
 
 SIZES = "sizes"
 """The name of the track that averages over the declared sizes. The other one is AUTO."""
@@ -60,9 +62,13 @@ class Analysis:
     """A study's finished datasets, with failures charged. Arrays follow the suite's order."""
 
     def __init__(self, study: Study, options: AnalysisOptions | None = None) -> None:
-        self.study = study
+        self.stored_metrics = study.metrics
+        self.study = study = without_units(study)
         self.options = options or AnalysisOptions.model_validate(study.suite.get("analysis") or {})
         self.metric = study.metrics[0]
+        if self.metric.has_units:  # the margin is a share of the chance value, as it is over several datasets
+            margin = self.options.margin * abs(study.datasets[0].chance[self.metric.name])
+            self.options = self.options.model_copy(update={"margin": float(f"{margin:.2g}")})
         self.sign = merit_sign(self.metric.greater_is_better)
         self.selectors = [selector.name for selector in study.selectors]
         self.models = [model.name for model in study.models]
@@ -96,6 +102,22 @@ class Analysis:
                 ranked = tuple(info.name for info in entrants if not info.extracts)
                 tracks[name] = Track(name, (*(info.name for info in entrants), ALL_FEATURES), ranked)
         return tracks
+
+    @property
+    def spread(self) -> str | None:
+        """The metric that holds the ranking one's standard deviation over a model's starts, if any does."""
+        return self.metric.name + SPREAD if self.metric.name + SPREAD in self.means else None
+
+    @property
+    def holds_out_rows(self) -> bool:
+        return all(dataset.split != ALL_ROWS for dataset in self.study.datasets)
+
+    def in_own_units(self, track: Track, metric: MetricInfo) -> Floats:
+        """(datasets, selectors) means of one of the `stored_metrics`."""
+        if metric.name in self.means:
+            return self.per_dataset(track, self.means[metric.name])
+        scales = np.array([abs(dataset.chance[metric.name]) for dataset in self.datasets]).reshape(-1, 1)
+        return np.asarray(scales * self.per_dataset(track, self.means[RELATIVE + metric.name]))
 
     @property
     def main(self) -> Track | None:
@@ -158,7 +180,7 @@ class Analysis:
         scores = scores[:, [self.selectors.index(name) for name in track.ranked]]
         scores = scores[~np.isnan(scores).any(axis=1)]
         alternates = self.study.cv.get("scheme") == "alternate" and not cells.dataset.split
-        if cells.pooled or len(scores) < 2 or alternates:
+        if cells.pooled or len(scores) < 2 or alternates or not self.holds_out_rows:
             return None
         return FoldScores(scores, cells.dataset.test_share)
 

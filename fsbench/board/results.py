@@ -88,7 +88,7 @@ def _outline(
     return Outline(
         name=board.card.name,
         seed=terms.seed,
-        cv=describe_cv(Validation.model_validate(terms.cv)),
+        cv=describe_cv(Validation.model_validate(terms.cv), terms.task_type),
         auto=terms.auto,
         datasets=tuple(datasets),
         selectors=tuple(selectors),

@@ -104,7 +104,9 @@ def debug(
     dataset: Annotated[str, typer.Option(help="Its name in the results.")],
     selector: Annotated[str, typer.Option(help="Its name in the results.")],
     suite: SuiteFile = None,
-    classifier: Annotated[str | None, typer.Option(help="[default: the first]")] = None,
+    model: Annotated[
+        str | None, typer.Option("--classifier", "--regressor", "--clusterer", help="[default: the first]")
+    ] = None,
     size: Annotated[str | None, typer.Option(help="[default: the smallest]")] = None,
     repeat: int = 0,
     fold: int = 0,
@@ -126,7 +128,7 @@ def debug(
     faulthandler.enable(sys.__stderr__ or sys.stderr)
     additions = _additions(against, also, plugin, data, allow_imports)
     try:
-        scores = api.debug(suite, dataset, selector, classifier, size, repeat, fold, **additions)
+        scores = api.debug(suite, dataset, selector, model, size, repeat, fold, **additions)
     except Exception as error:
         if pdb:
             post_mortem(error.__traceback__)

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 def load_dataset(spec: DatasetSpec, base_dir: Path, seed: int, task_type: type["Task"]) -> Dataset:
     """Read a dataset. Paths are relative to `base_dir`; `seed` serves generators, probes and `max_rows`."""
     if spec.use is not None:
-        check_task(spec, task_type.name)
+        check_task(spec, task_type.dataset_task)
     spec = resolve(spec, base_dir, seed)
     table, spec_left = read_table(spec, base_dir, task_type)
     with advising_transpose(table, spec_left):

@@ -1,4 +1,4 @@
-"""The base classes of selectors and classifiers. A subclass writes `fit`; the rest follows from it."""
+"""The base classes of selectors and models. A subclass writes `fit`; the rest follows from it."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,13 +9,16 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fsbench.errors import InputError, unknown
 from fsbench.methods.parameters import check_constraints
 from fsbench.methods.ranking import constant_columns, read_ranking, read_support
+from fsbench.tasks.by_name import TASKS
+from fsbench.tasks.splits import quantile_classes
 
 _LEARNT_TRAITS = ("nested", "subset_only", "note")
 _trials_allowed = ContextVar("trials_allowed", default=True)
@@ -39,7 +42,7 @@ class Method(BaseEstimator):
     """What selectors and models share: checked input to `fit`, and hints for the runner."""
 
     tasks: tuple[str, ...] = ("classification",)
-    """The tasks that it suits. A suite of any other refuses it."""
+    """The tasks that it has a form for."""
     uses_groups = False
     """`fit` takes `groups=`, one code per row or None, to keep a subject on one side of inner splits."""
     accepts_sparse = False
@@ -100,6 +103,9 @@ class FeatureSelector(SelectorMixin, Method):
     - `support_`: a mask, where the method chooses its own size. It may stand beside either of the others.
 
     Afterwards `ranked_columns_` holds the checked ranking, or None if there is only `support_`.
+
+    In regression y is the numbers if `tasks` lists "regression", and otherwise codes of their quantiles. In
+    clustering it is None. `target_task` says which it is.
     """
 
     nested = True
@@ -119,7 +125,10 @@ class FeatureSelector(SelectorMixin, Method):
     # Class-level defaults, so that a subclass's own __init__ need not mention them.
     n_features_to_select: int | None = None
     random_state: Any = None
+    n_clusters: int | None = None
     _trial: Mapping[str, Any] | None = None
+    _task: str | None = None
+    _saw_fractions = False
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -145,6 +154,27 @@ class FeatureSelector(SelectorMixin, Method):
     def __init__(self, n_features_to_select: int | None = None, random_state: Any = None) -> None:
         self.n_features_to_select = n_features_to_select
         self.random_state = random_state
+
+    def for_task(self, task: str) -> Self:
+        """Say what `fit` is for. Unless told, it takes a target for classes if all its values are whole."""
+        if task not in TASKS:
+            raise InputError(unknown("task", task, TASKS))
+        self._task = task
+        return self
+
+    @property
+    def target_task(self) -> str:
+        """The task whose kind of target `fit` gets. Pass it to the `for_task` of any selector inside."""
+        task = self._task or ("regression" if self._saw_fractions else "classification")
+        return "classification" if task == "regression" and task not in self.tasks else task
+
+    @property
+    def cuts_target(self) -> bool:
+        """Whether it, or a selector inside it, gets a numeric target only as quantile classes."""
+        if self._task != "regression":
+            return False
+        inside = (one.cuts_target for one in self.inner_methods() if isinstance(one, FeatureSelector))
+        return self.target_task != "regression" or any(inside)
 
     @property
     def fits_once(self) -> bool:
@@ -190,9 +220,7 @@ class FeatureSelector(SelectorMixin, Method):
             X = self._validate(X)
         else:
             X, y = self._validate(X, y)
-            if self.uses_labels:
-                check_classification_targets(y)
-            y = np.unique(y, return_inverse=True)[1]
+            y = self._target_for_fit(y)
         constant = constant_columns(X)
         fit(X, y)
         if self.extracts:
@@ -200,6 +228,16 @@ class FeatureSelector(SelectorMixin, Method):
         self.ranked_columns_ = read_ranking(self, constant)
         self._own_subset = read_support(self, len(constant))
         self._n_candidates = len(constant)
+
+    def _target_for_fit(self, y: NDArray[Any]) -> NDArray[Any]:
+        self._saw_fractions = y.dtype.kind == "f" and type_of_target(y) == "continuous"
+        if self.target_task == "regression":
+            return y.astype(np.float64)
+        if self._task == "regression":
+            return quantile_classes(y.astype(np.float64))
+        if self.uses_labels:
+            check_classification_targets(y)
+        return np.unique(y, return_inverse=True)[1]
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         """The best `n_features_to_select`; if that is None, `support_`, or else the better half."""
@@ -215,6 +253,8 @@ class FeatureSelector(SelectorMixin, Method):
     def __sklearn_clone__(self) -> Self:
         twin: Self = super().__sklearn_clone__()
         for name in {"n_features_to_select", "random_state"} - set(twin.get_params(deep=False)):
+            setattr(twin, name, getattr(self, name))
+        for name in {"_task", "n_clusters"} & vars(self).keys():
             setattr(twin, name, getattr(self, name))
         if self._trial is not None:
             twin._keep_trial(self._trial)
@@ -238,7 +278,14 @@ def fit_selector(
     return selector
 
 
-class Classifier(ClassifierMixin, Method):
+class _Model(Method):
+    def check_input(self, X: Any) -> Any:
+        """X as a float matrix, checked against what `fit` saw. Call it first when predicting."""
+        check_is_fitted(self)
+        return self._validate(X, reset=False)
+
+
+class Classifier(ClassifierMixin, _Model):
     """A classifier. `fit(X, y)` gets a float matrix and the labels, with `classes_` already set.
 
     Define `predict_proba`, or `predict` and, for AUC, `decision_function`. Columns follow `classes_`.
@@ -253,13 +300,21 @@ class Classifier(ClassifierMixin, Method):
         check_is_fitted(self)
         return np.asarray(self.classes_[np.argmax(self.predict_proba(X), axis=1)])
 
-    def check_input(self, X: Any) -> Any:
-        """X as a float matrix, checked against what `fit` saw. Call it first in `predict_proba`."""
-        check_is_fitted(self)
-        return self._validate(X, reset=False)
-
     def _checked_fit(self, fit: Callable[[Any, Any], object], X: Any, y: Any) -> None:
         X, y = self._validate(X, y)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         fit(X, y)
+
+
+class Regressor(RegressorMixin, _Model):
+    """A regressor. `fit(X, y)` gets a float matrix and floats. Define `predict`.
+
+    It may also define `predict_prefixes` as a Classifier does, giving numbers of shape (widths, test rows).
+    """
+
+    tasks = ("regression",)
+
+    def _checked_fit(self, fit: Callable[[Any, Any], object], X: Any, y: Any) -> None:
+        X, y = self._validate(X, y)
+        fit(X, y.astype(np.float64))

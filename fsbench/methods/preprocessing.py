@@ -80,7 +80,7 @@ _KEEP_COLUMNS = (
 def needs_whole_row(transformer: Any, X: Floats, y: Any, columns: NDArray[np.intp]) -> bool:
     """Whether what a step makes of a column depends on the others, as seen on some of these rows."""
     rows = slice(None, None, len(X) // _TRIAL_ROWS + 1)
-    X, y = X[rows], y[rows]
+    X, y = X[rows], None if y is None else y[rows]
     try:
         whole = OnColumns(transformer, columns).fit_transform(X, y)
         for half in (columns[::2], columns[1::2]):

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from fsbench.tasks.fitting import SEED_NAMES
 from fsbench.tasks.task import Target, Task
 
-_SEED_NAMES = ("random_state", "random_seed", "seed")
 _DEEPEST = 8
 
 
@@ -38,10 +38,10 @@ def _seeded(value: Any, seed: Any, depth: int) -> Any:
         for bound in getattr(value, "keywords", {}).values():
             _seeded(bound, seed, depth - 1)
         parameters = inspect.signature(value).parameters
-        unset = [name for name in _SEED_NAMES if name in parameters and parameters[name].default is None]
+        unset = [name for name in SEED_NAMES if name in parameters and parameters[name].default is None]
         return partial(value, **dict.fromkeys(unset, seed)) if unset else value
     if hasattr(value, "fit") and not inspect.isclass(value):
-        for name in _SEED_NAMES:
+        for name in SEED_NAMES:
             if getattr(value, name, 0) is None:
                 setattr(value, name, seed)
         if getattr(value, "seeds_its_parts", False):

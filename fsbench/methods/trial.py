@@ -119,7 +119,11 @@ class _SubclassTrial:
     def _fit(self, number: int, size: int) -> FeatureSelector:
         seed_globals(number)
         table = self._table(number)
-        return fit_selector(seed_method(self._make(), number), table.X, table.y, size)
+        selector = seed_method(self._make(), number)
+        if selector.target_task == "clustering":
+            selector.n_clusters = selector.n_clusters or int(table.y.max()) + 1
+            return fit_selector(selector, table.X, None, size)
+        return fit_selector(selector, table.X, table.y, size)
 
     def _merit(self, number: int, size: int) -> planted.Merit:
         fitted = self._fitted(number, size)

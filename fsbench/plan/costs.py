@@ -10,7 +10,8 @@ from scipy import sparse
 
 from fsbench.methods.traits import estimate_seconds
 from fsbench.plan.plan import PlannedDataset
-from fsbench.store.study import DatasetInfo
+from fsbench.store.study import ALL_ROWS, DatasetInfo
+from fsbench.tasks.splits import MOST_QUANTILES
 
 
 def selection_seconds(selector: Any, dataset: PlannedDataset) -> float:
@@ -22,15 +23,21 @@ def selection_seconds(selector: Any, dataset: PlannedDataset) -> float:
     asked = copy(selector)
     asked.n_features_to_select = info.depth or None
     fits = 1 if selector.fits_once else max(len(info.sizes), 1)
-    return fits * estimate_seconds(asked, rows, columns, len(info.classes))
+    return fits * estimate_seconds(asked, rows, columns, _classes(dataset))
 
 
-def cell_seconds(models: Sequence[Any], info: DatasetInfo) -> NDArray[np.float64]:
+def cell_seconds(models: Sequence[Any], dataset: PlannedDataset) -> NDArray[np.float64]:
     """(sizes and auto, models). Size auto is taken to cost as much as all columns."""
-    rows, classes = _training_rows(info), len(info.classes)
+    info = dataset.info
+    rows, classes = _training_rows(info), _classes(dataset)
     widths = (*info.sizes, len(info.features))
-    return np.array([[estimate_seconds(model, rows, width, classes) for model in models] for width in widths])
+    once = [[estimate_seconds(model, rows, width, classes) for model in models] for width in widths]
+    return np.array(once, dtype=np.float64) * dataset.data.task.starts
+
+
+def _classes(dataset: PlannedDataset) -> int:
+    return len(dataset.info.classes) or MOST_QUANTILES
 
 
 def _training_rows(info: DatasetInfo) -> int:
-    return round(info.rows * (1 - info.test_share))
+    return info.rows if info.split == ALL_ROWS else round(info.rows * (1 - info.test_share))

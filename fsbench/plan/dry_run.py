@@ -21,7 +21,7 @@ def describe_work(
     """`cells` and `seconds` are what is left to run, by dataset; `total` is the cells of the whole plan."""
     rows = []
     for info in (dataset.info for dataset in plan.datasets):
-        shape = (info.rows, len(info.features), len(info.classes), f"{info.repeats} x {info.folds}")
+        shape = (info.rows, len(info.features), len(info.classes) or None, f"{info.repeats} x {info.folds}")
         sizes = ", ".join(map(str, [*info.sizes, AUTO] if plan.suite.auto else info.sizes))
         rows.append((info.name, *shape, sizes, cells[info.name], duration(math.ceil(seconds[info.name]))))
     names = {

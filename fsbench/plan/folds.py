@@ -9,7 +9,7 @@ from fsbench.data.dataset import Dataset
 from fsbench.errors import InputError
 from fsbench.hashing.fingerprint import PROTOCOL_VERSION, digest, seed_from
 from fsbench.plan.own_splits import own_tests, split_kind
-from fsbench.store.study import POOLED
+from fsbench.store.study import ALL_ROWS, POOLED
 from fsbench.suite.schema import Suite, Validation
 from fsbench.tasks.splits import Rows, most_folds, stratified_folds
 
@@ -31,9 +31,11 @@ class Fold:
 
 
 def outer_folds(dataset: Dataset, cv: Validation, seed: int) -> Repeats:
+    if split_kind(dataset) == ALL_ROWS:
+        return [[np.arange(len(dataset.y))]] * cv.repeats
     if split_kind(dataset):
         return [own_tests(dataset, cv)]
-    strata, groups = dataset.task.strata(dataset.y), dataset.groups
+    strata, groups = dataset.task.strata(dataset.y, cv.folds), dataset.groups
     units = np.arange(len(strata)) if groups is None else groups
     # One generator through all repeats, as scikit-learn's RepeatedStratifiedKFold has it.
     generator = np.random.RandomState(seed)
@@ -46,8 +48,8 @@ def outer_folds(dataset: Dataset, cv: Validation, seed: int) -> Repeats:
         repeats = [[_holdout(strata, units, cv.holdout, generator)] for _ in range(cv.repeats)]
     else:
         if cv.folds > (possible := most_folds(strata, groups)):
-            by_groups = possible == len(np.unique(units))
-            cause = "it has that many groups" if by_groups else "its largest class has that many rows"
+            by_groups, noun = possible == len(np.unique(units)), dataset.task.stratum_noun
+            cause = "it has that many groups" if by_groups else f"its largest {noun} has that many rows"
             raise InputError(
                 f"{dataset.name} allows at most {possible} folds, not {cv.folds}: {cause}. Use fewer folds, "
                 "or `cv: leave_one_out`."
@@ -61,7 +63,8 @@ def outer_folds(dataset: Dataset, cv: Validation, seed: int) -> Repeats:
 
 def plan_folds(dataset: Dataset, data_key: str, repeats: Repeats, suite: Suite) -> list[Fold]:
     """The folds in order, with a pooled repeat after its own."""
-    target, folds = digest(dataset.y), []
+    # Where methods must not know the target, not even their seeds follow it.
+    target, folds = digest(dataset.y) if dataset.task.holds_out_rows else None, []
     for repeat, tests in enumerate(repeats):
         can_score = all(dataset.task.can_score(dataset.y[test]) for test in tests)
         scored = can_score and (suite.cv.scheme != "leave_one_out" or bool(split_kind(dataset)))

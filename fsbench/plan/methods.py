@@ -15,7 +15,7 @@ from fsbench.hashing.fingerprint import describe, digest
 from fsbench.hashing.inputs import Inputs
 from fsbench.hashing.origins import is_library
 from fsbench.methods.adapters.selector import AdaptedSelector
-from fsbench.methods.building import make_metric, make_preprocessor, make_selector, make_tunable_model
+from fsbench.methods.building import make_metric, make_preprocessor, make_task_selector, make_tunable_model
 from fsbench.methods.contracts import FeatureSelector, Method
 from fsbench.methods.parameters import check_parameters
 from fsbench.methods.trial import apply_trial
@@ -73,11 +73,12 @@ def plan_metrics(suite: Suite) -> list[Planned[MetricInfo]]:
                 raise InputError(
                     f"a metric cannot be called {name!r}, which is a column of the scores. Rename it."
                 )
-            metric = make_metric(name)
+            metric = make_metric(suite.task_type, name)
             _refuse_other_task(name, metric.tasks, suite)
         outside = outside_code([metric.function, metric.chance])
         code = digest(describe(vars(metric)), by_value_hash(outside))
-        info = MetricInfo(name, digest(built_in, name, code), metric.greater_is_better)
+        has_units = suite.task_type.has_units(metric)
+        info = MetricInfo(name, digest(built_in, name, code), metric.greater_is_better, has_units)
         planned[name] = Planned(info, metric, pickle.dumps(name), position, outside, code)
     return list(planned.values())
 
@@ -85,7 +86,7 @@ def plan_metrics(suite: Suite) -> list[Planned[MetricInfo]]:
 def plan_selectors(suite: Suite) -> list[Planned[SelectorInfo]]:
     plain = [s.use for s in suite.selectors if not (s.params or s.grid) and s.name in (None, s.use)]
     listed = [*suite.selectors, *(MethodSpec(use=name) for name in REFERENCES if name not in plain)]
-    planned, built_in = [], built_in_hash()
+    planned, built_in = [], digest(built_in_hash(), suite.task)
     for position, spec in _variants("selector", listed):
         with within("selectors", position):
             if spec.name in REFERENCES and (spec.use != spec.name or spec.params):
@@ -97,11 +98,11 @@ def plan_selectors(suite: Suite) -> list[Planned[SelectorInfo]]:
                     raise InputError(
                         "the suite's `sizes` set this. Remove it here.", ("n_features_to_select",)
                     )
-                selector = make_selector(spec.use, **spec.params)
+                selector = make_task_selector(suite.task_type, spec)
                 check_parameters(selector)
-            _refuse_other_task(spec.name, selector.tasks, suite)
             if needs_trial(selector):
                 apply_trial(selector, {})  # for now, so that reading a trait fits nothing here
+            _refuse_unsuited(spec.name, selector, suite)
             info = SelectorInfo(**_recorded("selector", spec, selector, built_in), **traits_of(selector))
             planned.append(_planned(info, spec, selector, position))
     return planned
@@ -121,6 +122,7 @@ def traits_of(selector: FeatureSelector) -> dict[str, Any]:
         "extracts": selector.extracts,
         "nested": selector.fits_once,
         "uses_labels": selector.uses_labels,
+        "cuts_target": selector.cuts_target,
         "subset_only": selector.subset_only,
         "note": str(selector.note),
     }
@@ -190,6 +192,20 @@ def _blaming_parameters(listed: MethodSpec) -> Iterator[None]:
         at = (sections[str(named[0])], named[0]) if named and named[0] in sections else ("use",)
         hint = " In YAML, None is written null." if "'None'" in str(error) else ""
         raise InputError(f"{error}{hint}", at=at) from error
+
+
+def _refuse_unsuited(name: str | None, selector: FeatureSelector, suite: Suite) -> None:
+    if selector.uses_labels and not suite.task_type.holds_out_rows:
+        is_foreign = isinstance(selector, AdaptedSelector)
+        setting = "give it `params: {uses_labels: false}`" if is_foreign else "declare uses_labels = False"
+        built_in = current_registry().is_built_in("selector", name or "")
+        raise InputError(
+            f"{name} needs the labels, which {suite.task} keeps from every selector. Choose one that does "
+            "not, such as laplacian, variance or fwgmm_owa."
+            + ("" if built_in else f" If it does without them, {setting}.")
+        )
+    if not set(selector.tasks) & set(suite.task_type.selector_tasks):
+        _refuse_other_task(name, selector.tasks, suite)
 
 
 def _refuse_other_task(name: str | None, tasks: Sequence[str], suite: Suite) -> None:

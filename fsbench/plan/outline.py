@@ -7,7 +7,8 @@ from fsbench.machine import environment
 from fsbench.methods.tuning import INNER_FOLDS
 from fsbench.plan.plan import Plan
 from fsbench.store.study import Outline
-from fsbench.suite.schema import MethodRef, Suite, Validation
+from fsbench.suite.schema import MODEL_KEYS, MethodRef, Suite, Validation
+from fsbench.tasks.task import Task
 
 
 def outline_of(plan: Plan) -> Outline:
@@ -15,7 +16,7 @@ def outline_of(plan: Plan) -> Outline:
     return Outline(
         name=suite.name,
         seed=suite.seed,
-        cv=describe_cv(suite.cv),
+        cv=describe_cv(suite.cv, suite.task_type),
         auto=suite.auto,
         datasets=tuple(dataset.info for dataset in plan.datasets),
         selectors=tuple(plan.selector_infos),
@@ -27,8 +28,8 @@ def outline_of(plan: Plan) -> Outline:
     )
 
 
-def describe_cv(cv: Validation) -> dict[str, Any]:
-    return {"scheme": cv.scheme, "inner_folds": INNER_FOLDS}
+def describe_cv(cv: Validation, task_type: type[Task]) -> dict[str, Any]:
+    return {"scheme": cv.scheme, "inner_folds": INNER_FOLDS, "starts": task_type.starts}
 
 
 def describe_suite(suite: Suite) -> dict[str, Any]:
@@ -42,7 +43,7 @@ def describe_suite(suite: Suite) -> dict[str, Any]:
         "cv": suite.cv.model_dump(exclude_unset=True),
         "analysis": suite.analysis_options.model_dump(),
     }
-    return suite.model_dump(mode="json", exclude=set(described)) | described
+    return suite.model_dump(mode="json", exclude={*described, *MODEL_KEYS}) | described
 
 
 def _describe_method(spec: MethodRef) -> Any:

@@ -1,10 +1,10 @@
-"""The folds of a dataset that is split by its `time`, `test` or `fold`, and not at random."""
+"""The folds of a dataset that is split by its `time`, `test` or `fold`, or by its task not at all."""
 
 import numpy as np
 
 from fsbench.data.dataset import Dataset
 from fsbench.errors import InputError
-from fsbench.store.study import BY_TIME, GIVEN
+from fsbench.store.study import ALL_ROWS, BY_TIME, GIVEN
 from fsbench.suite.schema import Validation
 from fsbench.tasks.splits import Rows
 from fsbench.tasks.time_order import forward_tests, latest_rows, rows_before
@@ -12,6 +12,8 @@ from fsbench.text import counted
 
 
 def split_kind(dataset: Dataset) -> str:
+    if not dataset.task.holds_out_rows:
+        return ALL_ROWS
     if dataset.test_fold is not None:
         return GIVEN
     return "" if dataset.time is None else BY_TIME
@@ -19,6 +21,8 @@ def split_kind(dataset: Dataset) -> str:
 
 def training_rows(dataset: Dataset, test: Rows) -> Rows:
     """They follow from the data and the test rows, so a store and a board need to keep only the latter."""
+    if split_kind(dataset) == ALL_ROWS:
+        return test
     if dataset.time is None:
         return np.delete(np.arange(len(dataset.y)), test)
     return rows_before(dataset.time, test)
@@ -45,7 +49,7 @@ def own_tests(dataset: Dataset, cv: Validation) -> list[Rows]:
 
 def _tests_in_time(dataset: Dataset, cv: Validation) -> list[Rows]:
     assert dataset.time is not None
-    rows = (dataset.task.strata(dataset.y), dataset.time, dataset.groups)
+    rows = (dataset.task.strata(dataset.y, cv.folds), dataset.time, dataset.groups)
     if cv.scheme in ("alternate", "leave_one_out"):
         raise InputError(
             f"{cv.scheme} would train on the future. Use `cv: {{folds: 5}}` or `cv: {{holdout: 0.3}}`.",
@@ -66,6 +70,8 @@ def _tests_in_time(dataset: Dataset, cv: Validation) -> list[Rows]:
 
 def split_notes(dataset: Dataset, tests: list[Rows], cv: Validation) -> list[str]:
     """Where the folds are not those that `cv` asks for."""
+    if split_kind(dataset) == ALL_ROWS and (dataset.time is not None or dataset.test_fold is not None):
+        return ["All rows are used together, so `time`, `test` and `fold` split nothing."]
     if split_kind(dataset) != BY_TIME:
         return []
     untested = len(dataset.y) - sum(map(len, tests))
@@ -82,6 +88,6 @@ def split_notes(dataset: Dataset, tests: list[Rows], cv: Validation) -> list[str
 def mean_test_share(dataset: Dataset, tests: list[Rows]) -> float:
     """The test rows' share of the rows that a fold uses."""
     tested = np.mean([len(test) for test in tests])
-    if dataset.time is None:
+    if dataset.time is None or split_kind(dataset) == ALL_ROWS:
         return float(tested / len(dataset.y))
     return float(tested / (tested + np.mean([len(training_rows(dataset, test)) for test in tests])))

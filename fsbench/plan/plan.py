@@ -40,6 +40,7 @@ from fsbench.suite.dataset_sets import expanded_datasets, naming_member
 from fsbench.suite.schema import Suite
 from fsbench.suite.sizes import auto_candidates, resolve_sizes
 from fsbench.suite.source import SuiteSource
+from fsbench.tasks.splits import Rows
 
 MAX_CELLS = 20_000_000
 
@@ -261,7 +262,9 @@ def _plan_dataset(
     folds = plan_folds(data, key, repeats, suite)
     notes = [*data.notes, *split_notes(data, repeats[0], suite.cv)]
     if suite.cv.scheme != "leave_one_out" and any(fold.parts for fold in folds):
-        notes.append("Some test folds lack a class, so their repeat is scored as a whole.")
+        notes.append(
+            f"Some test folds lack a {data.task.stratum_noun}, so their repeat is scored as a whole."
+        )
     info = DatasetInfo(
         name=data.name,
         key=key,
@@ -273,6 +276,7 @@ def _plan_dataset(
         folds=len(repeats[0]),
         test_share=mean_test_share(data, [test for tests in repeats for test in tests]),
         chance={metric.info.name: _chance(metric, data, repeats) for metric in plan.metrics},
+        floor=_floors(plan, data, [fold.test for fold in folds if fold.scored]),
         groups=None if groups is None else int(groups.max()) + 1,
         family=data.family or data.name,
         relevant=None if data.relevant is None else tuple(map(int, data.relevant)),
@@ -290,12 +294,20 @@ def _plan_dataset(
 
 def _chance(planned: Planned[MetricInfo], data: Dataset, repeats: Repeats) -> float:
     try:
-        return data.task.chance(planned.prototype, data.y[np.concatenate(repeats[0])])
+        chance = data.task.chance(planned.prototype, data.y[np.concatenate(repeats[0])])
+        if planned.info.has_units and not chance:
+            raise ValueError("it is in the target's units and gives 0, so nothing can be set against it.")
+        return chance
     except Exception as error:
         raise InputError(
             f"the metric {planned.info.name} fails on this dataset when every row gets the same answer: "
             f"{error} Mend the metric, or give it a `chance` value."
         ) from error
+
+
+def _floors(plan: Plan, data: Dataset, tests: Sequence[Rows]) -> dict[str, float]:
+    floors = {one.info.name: data.task.floor(one.prototype, data.y, tests) for one in plan.metrics}
+    return {name: floor for name, floor in floors.items() if floor is not None}
 
 
 def _check_parameters_on(data: Dataset, plan: Plan) -> None:

@@ -11,7 +11,7 @@ from fsbench.analysis.tracks import SIZES, Analysis, unit
 from fsbench.privacy import without_paths
 from fsbench.report.display_table import Column, DisplayTable
 from fsbench.report.split_wording import all_schemes, span
-from fsbench.report.verdict import test_name
+from fsbench.report.verdict import task_sentences, test_name
 from fsbench.store.study import ALL_FEATURES, AUTO, BY_TIME, RANDOM, DatasetInfo, MethodInfo, Study
 from fsbench.text import counted, listed
 
@@ -26,6 +26,13 @@ def methods_paragraph(analysis: Analysis, focus: Focus | None = None) -> str:
     study, datasets = analysis.study, analysis.datasets
     rivals = [name for name in track.ranked if name != RANDOM]
     baseline = " and a random selection" if RANDOM in track.ranked else ""
+    fitted, rows = ", selection and any tuning", "the training rows only"
+    if not analysis.holds_out_rows:
+        fitted, rows = " and selection", "all rows, without the labels"
+    averaged = [
+        "folds" if analysis.holds_out_rows else "starts",
+        "sizes" if track.name == SIZES else "repeats",
+    ]
     sentences = [
         f"We compared {counted(len(rivals), 'feature selector')} ({listed(rivals, _MOST_NAMED)}){baseline} "
         f"on {counted(len(datasets), 'dataset')} "
@@ -33,10 +40,10 @@ def methods_paragraph(analysis: Analysis, focus: Focus | None = None) -> str:
         f"{span(dataset.rows for dataset in datasets)} rows and "
         f"{span(len(dataset.features) for dataset in datasets)} features, using fsbench {__version__} with "
         f"seed {study.seed}.",
-        *_validation(analysis),
-        *_preprocessing(datasets),
-        f"Imputation, {'standardisation, ' if study.suite.get('scale', True) else ''}encoding, selection "
-        "and any tuning were fitted on the training rows only.",
+        *(_validation(analysis) if analysis.holds_out_rows else _on_all_rows(analysis)),
+        *_preprocessing(datasets, rows),
+        f"Imputation, {'standardisation, ' if study.suite.get('scale', True) else ''}encoding{fitted} were "
+        f"fitted on {rows}.",
         _sizes(datasets) if track.name == SIZES else _own_size(study),
     ]
     if requiring := [dataset.name for dataset in datasets if dataset.required]:
@@ -46,10 +53,10 @@ def methods_paragraph(analysis: Analysis, focus: Focus | None = None) -> str:
         )
     sentences.append(
         f"Each subset was scored by {analysis.metric.name} with {listed(analysis.models, _MOST_NAMED)}; the "
-        f"scores were averaged over folds, {'sizes' if track.name == SIZES else 'repeats'} and "
+        f"scores were averaged over {', '.join(averaged)} and "
         f"{study.model_kind}s to give one number per dataset and selector."
     )
-    sentences.append(_failures(analysis))
+    sentences += [*task_sentences(analysis), _failures(analysis)]
     if len(analysis.units) < len(datasets):
         left = counted(len(analysis.units), "dataset")
         sentences.append(f"Variants of one source were averaged, which left {left}.")
@@ -60,14 +67,13 @@ def methods_paragraph(analysis: Analysis, focus: Focus | None = None) -> str:
     return " ".join(sentences)
 
 
-def _preprocessing(datasets: Sequence[DatasetInfo]) -> list[str]:
+def _preprocessing(datasets: Sequence[DatasetInfo], rows: str) -> list[str]:
     by_steps = defaultdict(list)
     for dataset in datasets:
         if dataset.preprocess:
             by_steps[steps_in_words(dataset)].append(dataset.name)
     return [
-        f"On {listed(names, _MOST_NAMED)}, the columns were first transformed by {steps}, fitted on the "
-        "training rows."
+        f"On {listed(names, _MOST_NAMED)}, the columns were first transformed by {steps}, fitted on {rows}."
         for steps, names in by_steps.items()
     ]
 
@@ -78,6 +84,16 @@ def steps_in_words(dataset: DatasetInfo) -> str:
         settings = ", ".join(f"{key}={value}" for key, value in step["params"].items())
         words.append(without_paths(f"{step['name']} ({settings})" if settings else step["name"]))
     return ", then ".join(words)
+
+
+def _on_all_rows(analysis: Analysis) -> list[str]:
+    study, repeats = analysis.study, analysis.datasets[0].repeats
+    times = "once" if repeats == 1 else f"{repeats} times with new seeds"
+    return [
+        f"Each selector ran {times} and was told only the number of classes.",
+        f"Each {study.model_kind} looked for that many clusters from {study.cv['starts']} starts, whose mean "
+        "and standard deviation are reported.",
+    ]
 
 
 def _validation(analysis: Analysis) -> list[str]:

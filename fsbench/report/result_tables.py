@@ -34,8 +34,10 @@ def _gain(header: str, values: Iterable[Any], show: Callable[..., str] = text.nu
     return replace(_column(header, values, show, **style), descending=True)
 
 
-def _score(header: str, values: Iterable[Any], metric: MetricInfo) -> Column:
-    return replace(_column(header, values), descending=metric.greater_is_better)
+def _score(header: str, values: Any, metric: MetricInfo) -> Column:
+    return replace(
+        _column(header, values, digits=metric_digits(metric, values)), descending=metric.greater_is_better
+    )
 
 
 def _names(header: str, values: Iterable[Any], wraps: bool = False) -> Column:
@@ -67,10 +69,18 @@ def metric_label(metric: MetricInfo) -> str:
     return metric.name if metric.greater_is_better else f"{metric.name} (lower is better)"
 
 
-def score_digits(comparison: Comparison) -> int:
+def _digits(scores: Any) -> int:
     """Decimals that suit a table of any scale."""
-    typical = float(np.median(abs(comparison.merit)))
-    return int(np.clip(2 - np.floor(np.log10(typical)), 2, 12)) if typical else 3
+    typical = pd.Series(np.ravel(scores), dtype=float).abs().median()
+    return int(np.clip(2 - np.floor(np.log10(typical)), 2, 12)) if typical > 0 else 3
+
+
+def score_digits(comparison: Comparison) -> int:
+    return _digits(comparison.merit)
+
+
+def metric_digits(metric: MetricInfo, scores: Any) -> int:
+    return _digits(scores) if metric.has_units else 3
 
 
 def level(alpha: float) -> str:
@@ -82,13 +92,15 @@ def selectors(
 ) -> DisplayTable:
     """`brief` is for the terminal."""
     rows = leaderboard[leaderboard["score"].notna()]
-    own_size = track == AUTO
+    own_size, digits = track == AUTO, metric_digits(analysis.metric, rows["score"])
     columns = [
         _places(rows),
         _selectors(rows),
         _names("provenance", (provenance.get(name, "") for name in rows["selector"])),
+        _names("target", ("classes" if cuts else "" for cuts in rows.get("quantile_classes", ()))),
         _score("score", rows["score"], analysis.metric),
-        _gain("vs random", rows["gain_over_random"], signed=True),
+        _column("SD of starts", rows[analysis.spread] if analysis.spread else ()),
+        _gain("vs random", rows["gain_over_random"], signed=True, digits=digits),
     ]
     if own_size:
         columns.append(_column("features", rows["n_features"], digits=1))
@@ -170,11 +182,13 @@ def by_dataset(scores: pd.DataFrame, leaderboard: pd.DataFrame, metric: MetricIn
     """`scores` is selectors by datasets. The best ranked selector of each dataset is starred."""
     leaderboard = leaderboard.set_index("selector", drop=False).loc[scores.index]
     merit = scores[leaderboard["rank"].notna()] * merit_sign(metric.greater_is_better)
-    best = (merit.max() - merit <= 1e-9).reindex(scores.index, fill_value=False)
+    best = (merit.max() - merit <= 1e-9 * (merit.abs().max() if metric.has_units else 1)).reindex(
+        scores.index, fill_value=False
+    )
     columns = [_selectors(leaderboard)]
     for name in scores.columns:
-        marked = zip(scores[name], best[name], strict=True)
-        starred = [f"{'*' if star else ''}{text.number(score)}" for score, star in marked]
+        marked, digits = zip(scores[name], best[name], strict=True), metric_digits(metric, scores[name])
+        starred = [f"{'*' if star else ''}{text.number(score, digits)}" for score, star in marked]
         columns.append(replace(_score(name, scores[name], metric), texts=starred))
     title = f"Selector by dataset: {metric_label(metric)}, * marks the best"
     return DisplayTable("by_dataset", title, columns, subjects=list(scores.index))

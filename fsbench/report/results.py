@@ -110,8 +110,10 @@ class Results:
 
     @cached_property
     def by_dataset(self) -> pd.DataFrame:
-        """Scores, with selectors as rows and datasets as columns."""
-        wide = self.details.pivot(index="selector", columns="dataset", values="score")
+        """Scores, with selectors as rows and datasets as columns. An error is in each dataset's units."""
+        metric = self.study.metrics[0]
+        values = metric.name if metric.has_units else "score"
+        wide = self.details.pivot(index="selector", columns="dataset", values=values)
         selectors = [name for name in self.leaderboard["selector"] if name in wide.index]
         return wide.reindex(index=selectors, columns=[dataset.name for dataset in self.analysis.datasets])
 
@@ -178,7 +180,7 @@ class Results:
             found.append(result_tables.selectors(analysis, rows, name, self.provenance, brief))
         found.append(result_tables.truth(self.leaderboard))
         found.append(result_tables.models(analysis, self.models))
-        found.append(result_tables.by_dataset(self.by_dataset, self.leaderboard, analysis.metric))
+        found.append(result_tables.by_dataset(self.by_dataset, self.leaderboard, self.study.metrics[0]))
         return [table for table in found if table.rows]
 
     def statistics(self) -> list[DisplayTable]:

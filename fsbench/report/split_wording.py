@@ -36,7 +36,7 @@ def split_scheme(datasets: Sequence[DatasetInfo], scheme: str) -> str:
         if folds == "1":
             return f"a holdout of the latest {share}% of the rows"
         return f"forward validation on {folds} successive periods, each predicted from earlier rows only"
-    stratified = "stratified " if all(dataset.classes for dataset in datasets) else ""
+    stratified = "stratified " if all(dataset.classes for dataset in datasets) else "quantile-stratified "
     drawn = {
         "folds": f"{stratified}{folds}-fold cross-validation",
         "holdout": f"a {stratified}holdout of {share}% of the rows",

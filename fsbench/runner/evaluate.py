@@ -196,7 +196,7 @@ class _Evaluation:
         key = (data.part, model, columns.tobytes())
         shared = self.state.predicted if selection.extracted is None else {}
         if key not in shared:
-            if len(shared) * len(data.test) * max(len(self.task.classes), 1) > _SHARED_VALUES:
+            if len(shared) * len(data.test) * max(len(self.task.classes), self.task.starts) > _SHARED_VALUES:
                 shared.clear()
             start = self.steps.now()
             estimator = self.state.new(model, data)

@@ -49,6 +49,11 @@ class FoldData:
         return np.asarray(self.dataset.y[self.train])
 
     @property
+    def y_shown(self) -> Target | None:
+        """What selectors and preprocessing steps get."""
+        return self.y if self.task.holds_out_rows else None
+
+    @property
     def y_test(self) -> Target:
         return np.asarray(self.dataset.y[self.test])
 

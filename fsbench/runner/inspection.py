@@ -220,8 +220,8 @@ def _try_steps(state: WorkerState, _first: int, steps: StepsById, dataset: Datas
         for method, columns in steps:
             with state.preprocessor_running(method), state.steps.untimed():
                 transformer = state.new(method, rows)
-                whole_row.append(needs_whole_row(transformer, X, dataset.y, columns))
-                X = OnColumns(transformer, columns, bool(np.isnan(X.sum()))).fit_transform(X, dataset.y)
+                whole_row.append(needs_whole_row(transformer, X, rows.y_shown, columns))
+                X = OnColumns(transformer, columns, bool(np.isnan(X.sum()))).fit_transform(X, rows.y_shown)
     except PreprocessingError as error:
         return str(error)
     return whole_row

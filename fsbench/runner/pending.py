@@ -88,7 +88,7 @@ class Pending:
     def _seconds(self, dataset: PlannedDataset, due: NDArray[np.int8], pooled: bool) -> NDArray[np.float64]:
         """(folds, selectors): the rough time of what is due."""
         fitting = (due == MISSING) & (not pooled)
-        per_cell = cell_seconds([model.prototype for model in self._models.values()], dataset.info)
+        per_cell = cell_seconds([model.prototype for model in self._models.values()], dataset)
         selecting = [
             selection_seconds(self._selectors[id_].prototype, dataset) if id_ in self._selectors else 0
             for id_ in self._infos

@@ -10,7 +10,7 @@ from fsbench.plan.outline import outline_of
 from fsbench.plan.plan import ImportedSelector, Plan
 from fsbench.store.database import Store
 from fsbench.store.description import StoredFold, write_description
-from fsbench.store.observations import add_inputs, add_tables, add_trial
+from fsbench.store.observations import add_inputs, add_trial
 from fsbench.store.records import OUTER, Cell, Selection, Size
 from fsbench.store.study import AUTO
 
@@ -27,7 +27,6 @@ def record_plan(plan: Plan, store: Store) -> None:
             )
         folds.append([StoredFold(store.id(f.key), f.repeat, f.name, f.scored) for f in dataset.folds])
     write_description(store, outline_of(plan), folds)
-    add_tables(store)
     for watch in (one.watch for one in plan.methods_and_metrics if one.watch and one.watch.trial is not None):
         add_trial(store, watch.key, watch.trial or {}, watch.in_trial)
         record_inputs(store, watch, watch.in_trial)

@@ -92,7 +92,7 @@ class _Fitter:
     def _fit(self, ask: int) -> _Choice:
         selector, data = self._make(), self._data
         X = _matrix(selector, data, data.train)
-        fit_selector(selector, X, data.y, int(ask), data.groups, data.preparation.categorical.copy())
+        fit_selector(selector, X, data.y_shown, int(ask), data.groups, data.preparation.categorical.copy())
         ranking = selector.ranked_columns_
         support = read_support(selector, selector._n_candidates)
         subset = None if support is None else np.flatnonzero(support)

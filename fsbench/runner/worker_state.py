@@ -11,7 +11,7 @@ from scipy import sparse
 
 from fsbench.data.dataset import Dataset
 from fsbench.hashing.fingerprint import describe, seed_from
-from fsbench.methods.building import make_metric, make_preprocessor, make_selector, make_tunable_model
+from fsbench.methods.building import make_metric, make_preprocessor, make_task_selector, make_tunable_model
 from fsbench.methods.preprocessing import OnColumns
 from fsbench.methods.seeding import copy_for_fit
 from fsbench.methods.traits import warm_up
@@ -77,7 +77,7 @@ class WorkerState:
         for method, columns in steps:
             with self.preprocessor_running(method):
                 step = OnColumns(self.new(method, data), columns, has_gaps)
-                train = step.fit_transform(train, data.y)
+                train = step.fit_transform(train, data.y_shown)
                 test = step.transform(test) if len(test) else test
         X = np.zeros(raw.shape)
         X[data.train], X[data.test] = train, test
@@ -106,12 +106,12 @@ class WorkerState:
         setup = self._methods[method]
         spec = pickle.loads(setup.pickled_spec)
         if method in self.setup.metrics:
-            return make_metric(spec)
+            return make_metric(self.setup.task_type, spec)
         if method in self.setup.preprocessors:
             return make_preprocessor(spec.use, spec.params)
         if method in self.setup.models:
             return make_tunable_model(self.setup.task_type, spec, self.prototype(self.judge))
-        selector = make_selector(spec.use, **spec.params)
+        selector = make_task_selector(self.setup.task_type, spec)
         if setup.trial is not None:
             apply_trial(selector, setup.trial)
         return selector

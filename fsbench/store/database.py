@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsbench.errors import InputError
+from fsbench.store.migration import from_format_1
 from fsbench.store.records import STATUSES, Cell, Failure, Record, Selection, Size
 from fsbench.store.study import AUTO, MetricInfo, ModelInfo, SelectorInfo
 from fsbench.tasks.prediction import Prediction
 
 FILE_NAME = "store.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"fsbn")
 
 _SCHEMA = f"""
@@ -25,7 +26,7 @@ BEGIN;
 CREATE TABLE keys (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE);
 CREATE TABLE study (id INTEGER PRIMARY KEY CHECK (id = 1), description TEXT NOT NULL);
 CREATE TABLE runs (id INTEGER PRIMARY KEY, started TEXT NOT NULL, record TEXT NOT NULL);
-CREATE TABLE datasets (id INTEGER PRIMARY KEY, labels BLOB NOT NULL, groups BLOB);
+CREATE TABLE datasets (id INTEGER PRIMARY KEY, target BLOB NOT NULL, groups BLOB, type TEXT NOT NULL);
 CREATE TABLE folds (id INTEGER PRIMARY KEY, dataset INTEGER NOT NULL, test BLOB NOT NULL);
 CREATE TABLE pools (pool INTEGER, fold INTEGER, PRIMARY KEY (fold, pool)) WITHOUT ROWID;
 CREATE TABLE selections (
@@ -34,12 +35,18 @@ CREATE TABLE selections (
     PRIMARY KEY (fold, selector, part, size)
 );
 CREATE TABLE cells (
-    fold INTEGER, selector INTEGER, classifier INTEGER, size INTEGER, status INTEGER NOT NULL,
+    fold INTEGER, selector INTEGER, model INTEGER, size INTEGER, status INTEGER NOT NULL,
     n_features INTEGER NOT NULL, seconds REAL, prediction INTEGER NOT NULL,
     metrics INTEGER NOT NULL, scores BLOB NOT NULL, failure TEXT,
-    PRIMARY KEY (fold, selector, classifier, size)
+    PRIMARY KEY (fold, selector, model, size)
 ) WITHOUT ROWID;
-CREATE TABLE predictions (id INTEGER PRIMARY KEY, output TEXT NOT NULL, labels BLOB NOT NULL, scores BLOB);
+CREATE TABLE predictions (
+    id INTEGER PRIMARY KEY, output TEXT NOT NULL, predicted BLOB NOT NULL, scores BLOB, type TEXT NOT NULL
+);
+CREATE TABLE inputs (
+    key TEXT, kind TEXT, name TEXT, value TEXT, place TEXT, PRIMARY KEY (key, kind, name, value, place)
+) WITHOUT ROWID;
+CREATE TABLE trials (key TEXT PRIMARY KEY, answer TEXT, inputs TEXT);
 CREATE INDEX failed_selections ON selections (fold) WHERE failure IS NOT NULL;
 CREATE INDEX failed_cells ON cells (fold) WHERE status != 0;
 PRAGMA application_id = {_APPLICATION_ID};
@@ -68,7 +75,9 @@ class Store:
             owner, version = self.db.execute(
                 "SELECT * FROM pragma_application_id, pragma_user_version"
             ).fetchone()
-        except (sqlite3.DatabaseError, UnicodeError) as error:  # SQLite's message may quote damaged bytes
+            if (owner, version) == (_APPLICATION_ID, 1):
+                self.db = from_format_1(self.db, in_place=create)
+        except (sqlite3.DatabaseError, ValueError, LookupError, TypeError) as error:  # from a damaged record
             raise InputError(
                 f"cannot open {path}, which may be damaged: {error}. Run into another folder with --out."
             ) from error
@@ -113,13 +122,16 @@ class Store:
         found = self.db.execute("SELECT description FROM study").fetchone()
         return dict(json.loads(found[0])) if found else None
 
-    def add_dataset(self, dataset: int, labels: NDArray[Any], groups: NDArray[Any] | None) -> None:
+    def add_dataset(self, dataset: int, target: NDArray[Any], groups: NDArray[Any] | None) -> None:
+        blob, row_type = _pack_typed(target)
         self.db.execute(
-            "INSERT OR IGNORE INTO datasets VALUES (?, ?, ?)", (dataset, _pack(labels), _pack(groups))
+            "INSERT OR IGNORE INTO datasets VALUES (?, ?, ?, ?)", (dataset, blob, _pack(groups), row_type)
         )
 
     def target(self, dataset: int) -> Any:
-        return _unpack(self.db.execute("SELECT labels FROM datasets WHERE id = ?", (dataset,)).fetchone()[0])
+        return _unpack(
+            *self.db.execute("SELECT target, type FROM datasets WHERE id = ?", (dataset,)).fetchone()
+        )
 
     def add_fold(self, fold: int, dataset: int, test: NDArray[Any], parts: Iterable[int]) -> None:
         """`parts` are the folds that this one pools, if it is a whole repeat."""
@@ -157,11 +169,12 @@ class Store:
         key = (cell.fold, cell.selector, cell.model, stored_size(cell.size, cell.judge))
         prediction = None
         if (given := cell.prediction) is not None:
+            blob, row_type = _pack_typed(given.labels)
             # Scoring a cell again with other metrics reuses the row of its prediction.
             prediction = self.db.execute(
                 "REPLACE INTO predictions VALUES ((SELECT nullif(prediction, 0) FROM cells "
-                "WHERE fold = ? AND selector = ? AND classifier = ? AND size = ?), ?, ?, ?)",
-                (*key, given.output, _pack(given.labels), _pack(given.scores, "<f8")),
+                "WHERE fold = ? AND selector = ? AND model = ? AND size = ?), ?, ?, ?, ?)",
+                (*key, given.output, blob, _pack(given.scores, "<f8"), row_type),
             ).lastrowid
         measured = cell.scores is not None or (cell.failure is not None and given is not None)
         outcome = (STATUSES.index(cell.status), cell.n_features, cell.seconds, prediction or 0)
@@ -202,18 +215,18 @@ class Store:
         Those whose size was chosen by another metric than `judge` are left out.
         """
         rows = self.db.execute(
-            "SELECT classifier, size, status, n_features, seconds, output, labels, predictions.scores "
+            "SELECT model, size, status, n_features, seconds, output, predicted, type, predictions.scores "
             "FROM cells LEFT JOIN predictions ON predictions.id = cells.prediction "
             "WHERE fold = ? AND selector = ? AND (size >= 0 OR size = ?)",
             (fold, selector, stored_size(AUTO, judge)),
         )
         cells = {}
-        for model, stored, status, n_features, seconds, output, labels, scores in rows:
+        for model, stored, status, n_features, seconds, output, predicted, row_type, scores in rows:
             prediction, seconds = None, np.nan if seconds is None else seconds
             if output is not None:
-                codes = _unpack(labels)
-                matrix = None if scores is None else _unpack(scores, "<f8").reshape(len(codes), -1)
-                prediction = Prediction(output, codes, matrix)
+                labels = _unpack(predicted, row_type)
+                matrix = None if scores is None else _unpack(scores, "<f8").reshape(len(labels), -1)
+                prediction = Prediction(output, labels, matrix)
             size, chosen_by = _read_size(stored)
             cells[model, size] = Cell(
                 fold,
@@ -228,13 +241,6 @@ class Store:
             )
         return cells
 
-    def subset_only(self) -> set[int]:
-        """The selectors that chose a subset without ranking. Stores from 0.1.0 do not list them all."""
-        rows = self.db.execute(
-            "SELECT DISTINCT selector FROM selections WHERE failure IS NULL AND ranking IS NULL"
-        )
-        return {selector for (selector,) in rows}
-
     def failures(self) -> list[Record]:
         """Every step that failed by its own fault, as a record that holds only its key and its failure."""
         fits = self.db.execute(
@@ -242,7 +248,7 @@ class Store:
         )
         failed: list[Record] = [replace(Selection(*key), failure=_load(text)) for *key, text in fits]
         cells = self.db.execute(
-            "SELECT fold, selector, classifier, size, failure FROM cells WHERE failure IS NOT NULL"
+            "SELECT fold, selector, model, size, failure FROM cells WHERE failure IS NOT NULL"
         )
         for fold, selector, model, stored, text in cells:
             size, judge = _read_size(stored)
@@ -258,7 +264,7 @@ class Store:
             )
             self.forget_cells(failed.fold, failed.selector, "status != 0 AND failure IS NULL")
         else:
-            this_cell = "classifier = ? AND max(size, 0) = ?"  # at size auto, whichever metric chose
+            this_cell = "model = ? AND max(size, 0) = ?"  # at size auto, whichever metric chose
             self.forget_cells(failed.fold, failed.selector, this_cell, failed.model, stored_size(failed.size))
 
     def forget_cells(self, fold: int, selector: int, condition: str, *values: int) -> None:
@@ -286,6 +292,12 @@ def _read_size(stored: int) -> tuple[Size, int | None]:
 
 def _pack(values: NDArray[Any] | None, dtype: str = "<i4") -> bytes | None:
     return None if values is None else values.astype(dtype, copy=False).tobytes()
+
+
+def _pack_typed(values: NDArray[Any]) -> tuple[bytes | None, str]:
+    """The bytes, and numpy's name for the type of one row, such as <f8 or (20,)<i4."""
+    number = "<f8" if values.dtype.kind == "f" else "<i4"
+    return _pack(values, number), f"{values.shape[1:]}{number}" if values.ndim > 1 else number
 
 
 def _unpack(blob: bytes | None, dtype: str = "<i4") -> Any:

@@ -16,7 +16,7 @@ MISSING = -1
 UNMEASURED = -2
 """The cell's predictions are stored, but not its scores by the current metrics."""
 
-_INTEGERS = ("fold", "selector", "size", "classifier", "status", "n_features", "prediction", "metrics")
+_INTEGERS = ("fold", "selector", "size", "model", "status", "n_features", "prediction", "metrics")
 _ROW = [*((name, int) for name in _INTEGERS), ("seconds", float), ("scores", object), ("failure", object)]
 
 
@@ -63,7 +63,7 @@ def read_grid(store: Store, folds: Sequence[int], axes: Axes) -> Grid:
         np.full((*shape, len(axes.metrics)), np.nan),
     )
     stored_sizes = [*axes.sizes, stored_size(AUTO), stored_size(AUTO, judge=axes.metrics[0])]
-    lookups = {"fold": folds, "selector": selectors, "size": stored_sizes, "classifier": models}
+    lookups = {"fold": folds, "selector": selectors, "size": stored_sizes, "model": models}
     query = store.db.execute(
         f"SELECT {', '.join(name for name, _ in _ROW)} FROM cells "
         "WHERE fold IN (SELECT value FROM json_each(?))",

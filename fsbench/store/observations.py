@@ -1,4 +1,4 @@
-"""What outside code was seen to read, and what its trial showed. A store from 0.1.0 lacks these tables."""
+"""What outside code was seen to read, and what its trial showed."""
 
 import json
 from collections.abc import Mapping
@@ -6,14 +6,6 @@ from typing import Any
 
 from fsbench.hashing.inputs import Input, Inputs
 from fsbench.store.database import Store
-
-
-def add_tables(store: Store) -> None:
-    store.db.execute(
-        "CREATE TABLE IF NOT EXISTS inputs (key TEXT, kind TEXT, name TEXT, value TEXT, place TEXT, "
-        "PRIMARY KEY (key, kind, name, value, place)) WITHOUT ROWID"
-    )
-    store.db.execute("CREATE TABLE IF NOT EXISTS trials (key TEXT PRIMARY KEY, answer TEXT, inputs TEXT)")
 
 
 def add_inputs(store: Store, key: str, inputs: Inputs, place: str) -> None:
@@ -24,7 +16,7 @@ def add_inputs(store: Store, key: str, inputs: Inputs, place: str) -> None:
 
 def read_inputs(store: Store, key: str) -> list[tuple[Input, str, str]]:
     """Each input, its value and its place. An input that changed during a run has several values."""
-    rows = _rows(store, "inputs", "kind, name, value, place", key)
+    rows = store.db.execute("SELECT kind, name, value, place FROM inputs WHERE key = ?", (key,))
     return [(Input(kind, name), value, place) for kind, name, value, place in rows]
 
 
@@ -34,12 +26,6 @@ def add_trial(store: Store, key: str, answer: Mapping[str, Any], inputs: Inputs)
 
 
 def read_trial(store: Store, key: str) -> tuple[dict[str, Any], Inputs] | None:
-    for answer, inputs in _rows(store, "trials", "answer, inputs", key):
+    for answer, inputs in store.db.execute("SELECT answer, inputs FROM trials WHERE key = ?", (key,)):
         return json.loads(answer), {Input(*read): value for read, value in json.loads(inputs)}
     return None
-
-
-def _rows(store: Store, table: str, columns: str, key: str) -> list[Any]:
-    if not store.db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone():
-        return []
-    return store.db.execute(f"SELECT {columns} FROM {table} WHERE key = ?", (key,)).fetchall()

@@ -1,7 +1,7 @@
 """Results as read from a store or a board: all that analysis and reports may know."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Final
 
 import pandas as pd
@@ -17,8 +17,8 @@ RANDOM = "random"
 ALL_FEATURES = "all_features"
 REFERENCES = (RANDOM, ALL_FEATURES)
 """The selectors that are in every run."""
-BY_TIME, GIVEN = "time", "given"
-"""The `split` of a dataset that is tested in time order, and of one whose folds the user gave."""
+BY_TIME, GIVEN, ALL_ROWS = "time", "given", "all rows"
+"""The `split` of a dataset that is tested in time order, of one whose folds the user gave, and of none."""
 
 FoldKey = tuple[str, int, str]
 """Dataset, repeat and fold."""
@@ -41,6 +41,8 @@ class DatasetInfo:
     """The mean share of a fold's rows that it tests."""
     chance: Mapping[str, float]
     """By metric."""
+    floor: Mapping[str, float] = field(default_factory=dict)
+    """For the metrics that have one, the worst that a cell counts as in a mean."""
     groups: int | None = None
     family: str = ""
     relevant: tuple[int, ...] | None = None
@@ -53,7 +55,7 @@ class DatasetInfo:
     deepest_auto: int = 0
     """The largest size that inner cross-validation may choose; 0 if size auto is not listed."""
     split: str = ""
-    """BY_TIME or GIVEN; empty where the suite's `cv` draws the folds."""
+    """BY_TIME, GIVEN or ALL_ROWS; empty where the suite's `cv` draws the folds."""
     positive: str | None = None
 
     preprocess: tuple[dict[str, Any], ...] = ()
@@ -96,6 +98,8 @@ class SelectorInfo(MethodInfo, frozen=True):
     nested: bool = True
     """One fit serves every size."""
     uses_labels: bool = True
+    cuts_target: bool = False
+    """It got a numeric target as quantile classes."""
     subset_only: bool = False
     origin: dict[str, Any] | None = None
     """Where its results come from a board: its entry there."""
@@ -117,6 +121,8 @@ class MetricInfo:
     name: str
     key: str
     greater_is_better: bool = True
+    has_units: bool = False
+    """Its values are in each dataset's own units."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +132,7 @@ class Outline:
     name: str
     seed: int
     cv: Mapping[str, Any]
-    """{"scheme": "folds", "holdout", "alternate" or "leave_one_out"}, and "inner_folds"."""
+    """{"scheme": "folds", "holdout", "alternate" or "leave_one_out"}, "inner_folds" and "starts"."""
     auto: bool
     """Whether the suite lists size AUTO."""
     datasets: tuple[DatasetInfo, ...]

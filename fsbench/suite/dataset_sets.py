@@ -19,7 +19,8 @@ def expanded_datasets(suite: Suite, registry: Registry) -> list[tuple[int, Datas
             expanded.append((position, spec))
             continue
         with within("datasets", position, "domain"):
-            names = matching(registry.named_datasets(), spec.domain or [EVERY_DOMAIN], suite.task, spec.wide)
+            domains, task = spec.domain or [EVERY_DOMAIN], suite.task_type.dataset_task
+            names = matching(registry.named_datasets(), domains, task, spec.wide)
             if not names:
                 raise InputError(
                     f"no {suite.task} dataset is of this kind. `fsbench list` shows what there is."

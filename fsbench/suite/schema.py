@@ -23,9 +23,12 @@ from fsbench.data.spec import DatasetSpec
 from fsbench.errors import unknown
 from fsbench.suite.analysis_options import AnalysisOptions
 from fsbench.tasks.by_name import TASKS
+from fsbench.tasks.metric import SPREAD
 from fsbench.tasks.task import Task
 
 MAX_GRID = 1_000
+MODEL_KEYS = {f"{task.model_kind}s": name for name, task in TASKS.items()}
+"""The keys that list models, each with its task."""
 METHOD_FORM = "A method is written as {use: NAME, params: {...}}."
 
 Item = TypeVar("Item")
@@ -185,6 +188,8 @@ class Suite(Section):
     datasets: Annotated[Many[DatasetSpec], Field(min_length=1)]
     selectors: Annotated[Many[MethodSpec], Field(min_length=1)]
     classifiers: Annotated[Many[MethodSpec], Field(min_length=1)] = []
+    regressors: Annotated[Many[MethodSpec], Field(min_length=1)] = []
+    clusterers: Annotated[Many[MethodSpec], Field(min_length=1)] = []
     preprocess: Many[StepSpec] = []
     sizes: Annotated[Many[Annotated[Any, PlainValidator(_size)]], Field(min_length=1)] | None = None
     cv: Validation = Validation()
@@ -216,6 +221,34 @@ class Suite(Section):
             raise ValueError(unknown("task", task, TASKS))
         return task
 
+    @field_validator(*MODEL_KEYS)
+    @classmethod
+    def _suit_the_task(cls, models: list[MethodSpec], info: ValidationInfo) -> list[MethodSpec]:
+        task, theirs = info.data.get("task"), MODEL_KEYS[info.field_name or ""]
+        if task not in (None, theirs):
+            raise ValueError(
+                f"these are for `task: {theirs}`, and this suite's task is {task}. Set that task, or list "
+                f"`{TASKS[task].model_kind}s`."
+            )
+        return models
+
+    @field_validator("sizes", "cv")
+    @classmethod
+    def _needs_no_held_out_rows(cls, value: Any, info: ValidationInfo) -> Any:
+        task = TASKS.get(info.data.get("task", ""))
+        if task is None or task.holds_out_rows:
+            return value
+        if isinstance(value, Validation) and value.model_fields_set - {"repeats"}:
+            raise ValueError(
+                f"{task.name} uses all rows, so there are no folds. Remove this, or write {{repeats: 5}} to "
+                "select five times with new seeds."
+            )
+        if isinstance(value, list) and "auto" in value:
+            raise ValueError(
+                f"auto would choose a size by the labels, which {task.name} must not. Remove it."
+            )
+        return value
+
     @field_validator("timeout", mode="before")
     @classmethod
     def _is_seconds(cls, value: Any) -> Any:
@@ -235,6 +268,9 @@ class Suite(Section):
     @model_validator(mode="after")
     def _takes_default_metrics(self) -> "Suite":
         self.metrics = self.metrics or list(self.task_type.default_metrics)
+        if self.task_type.starts > 1:
+            spreads = [name + SPREAD for name in self.metrics if not name.endswith(SPREAD)]
+            self.metrics = list(dict.fromkeys([*self.metrics, *spreads]))
         return self
 
     @property

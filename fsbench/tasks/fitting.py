@@ -11,6 +11,7 @@ from scipy import sparse
 
 from fsbench.tasks.splits import Rows, Split, inner_folds
 
+SEED_NAMES = ("random_state", "random_seed", "seed")
 _TELLING_COLUMNS = 5
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -13,7 +13,19 @@ from numpy.typing import NDArray
 from fsbench.errors import InputError
 from fsbench.tasks.prediction import OUTPUTS, Output, Prediction
 
-_USUAL_CLASSES, _MOST_CLASSES = 12, 256
+SPREAD = "_sd"
+"""Ends the name of a metric's standard deviation over a model's starts."""
+_USUAL_TRIALS = 10
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A made-up target, with a mostly right and a mostly wrong prediction of it."""
+
+    name: str
+    y: NDArray[Any]
+    right: Prediction
+    wrong: Prediction
 
 
 @dataclass(frozen=True)
@@ -22,34 +34,40 @@ class Metric:
 
     function: Callable[[Any, Any], Any]
     needs: Output = "labels"
-    """`predicted` is (rows,) labels, (rows, classes) probabilities, or "scores": those or decision values."""
+    """What `predict` gives; or (rows, classes) "probabilities"; or "scores": those or decision values."""
     greater_is_better: bool = True
     chance: float | Callable[[Any], float] | None = None
-    """A number, or a function of y_true. By default, the score of always answering with the class shares."""
+    """A number, or a function of y_true. By default, the score of one answer for every row."""
     batched: bool = False
     """The function takes many predictions stacked on a first axis, and returns a value for each."""
     label_neutral: bool = False
     """No class is special to the function. Otherwise its codes follow the sorted labels."""
     tasks: tuple[str, ...] = ("classification",)
+    floor: float | None = None
+    """In regression, the worst that a fold counts as. By default, twice the mean's squared error sets it."""
+    is_spread: bool = False
+    """It stands for the function's standard deviation over a model's starts, and not for the mean."""
 
     def __post_init__(self) -> None:
         if self.needs not in OUTPUTS:
             raise ValueError(f"needs must be one of {', '.join(OUTPUTS)}, not {self.needs!r}.")
 
     @classmethod
-    def of_function(cls, function: Callable[[Any, Any], Any]) -> "Metric":
+    def of_function(cls, function: Callable[[Any, Any], Any], task: str, trials: Iterable[Trial]) -> "Metric":
         """From a bare function: its second parameter's name tells what it needs, trials its direction."""
         second = "".join(list(inspect.signature(function).parameters)[1:2])
         needs: Output = "probabilities" if "prob" in second else "labels"
         needs = "scores" if "score" in second or "decision" in second else needs
-        metric = cls(function if needs == "labels" else partial(_as_in_sklearn, function), needs)
-        return replace(metric, greater_is_better=_observed_direction(metric))
+        metric = cls(
+            function if needs == "labels" else partial(_as_in_sklearn, function), needs, tasks=(task,)
+        )
+        return replace(metric, greater_is_better=_observed_direction(metric, trials))
 
     def works_with(self, output: Output) -> bool:
         return OUTPUTS.index(output) >= OUTPUTS.index(self.needs)
 
     def measure(self, y: NDArray[Any], predictions: Sequence[Prediction]) -> NDArray[np.float64]:
-        """A value for each of one classifier's predictions; NaN if it does not give what this needs."""
+        """A value for each of one model's predictions; NaN if it does not give what this needs."""
         if not all(self.works_with(prediction.output) for prediction in predictions):
             return np.full(len(predictions), np.nan)
         field = "labels" if self.needs == "labels" else "scores"
@@ -70,18 +88,18 @@ def _as_in_sklearn(function: Callable[[Any, Any], Any], y: Any, scores: Any) -> 
     return function(y, scores[:, 1] if scores.shape[1] == 2 else scores)
 
 
-def _observed_direction(metric: Metric) -> bool:
-    """Whether right answers score higher, with every number of classes for which the function tells."""
+def _observed_direction(metric: Metric, trials: Iterable[Trial]) -> bool:
+    """Whether right answers score higher, in each of the first trials in which the function tells."""
     verdicts: set[bool] = set()
     causes: list[str] = []
-    for classes in range(2, _MOST_CLASSES + 1):
-        if verdicts and classes > _USUAL_CLASSES:
+    for number, trial in enumerate(trials):
+        if verdicts and number > _USUAL_TRIALS:
             break
         try:
             with warnings.catch_warnings(action="ignore"):
-                right, wrong = metric.measure(*_right_and_wrong(classes))
-        except Exception as error:  # it may be written for another number of classes
-            causes.append(f"with {classes} classes it raised {type(error).__name__}: {error}")
+                right, wrong = metric.measure(trial.y, [trial.right, trial.wrong])
+        except Exception as error:  # it may be written for another kind of target
+            causes.append(f"with {trial.name} it raised {type(error).__name__}: {error}")
             continue
         if np.isclose(right, wrong, rtol=1e-9, atol=1e-12):
             causes.insert(0, "it scores right and wrong answers alike")
@@ -94,19 +112,3 @@ def _observed_direction(metric: Metric) -> bool:
         f"cannot tell whether this metric is a score or a loss: {cause.rstrip('.')}. Declare it in a "
         "plugin's fsbench_metrics, as fsbench.Metric(function, greater_is_better=True) or False."
     )
-
-
-def _right_and_wrong(classes: int) -> tuple[NDArray[np.int32], list[Prediction]]:
-    """True codes, with mostly right and mostly wrong answers. Both confuse each class with several others."""
-    shifts = np.arange(1, min(classes, _USUAL_CLASSES))
-    # A perfect answer would make a ratio such as the odds infinite.
-    mostly_right = np.concatenate([np.zeros(3 * len(shifts) + 1, dtype=int), shifts])
-    mostly_wrong = np.concatenate([[0], np.tile(shifts, 4)])
-    y = np.tile(np.arange(classes, dtype=np.int32), len(mostly_right))
-    predictions = []
-    for errors in (mostly_right, mostly_wrong):
-        labels = ((y + errors.repeat(classes)) % classes).astype(np.int32)
-        scores = np.full((len(y), classes), 0.1 / classes)
-        scores[np.arange(len(y)), labels] += 0.9
-        predictions.append(Prediction("probabilities", labels, scores))
-    return y, predictions

@@ -15,9 +15,9 @@ OUTPUTS: tuple[Output, ...] = ("labels", "scores", "probabilities")
 @dataclass(frozen=True, eq=False, slots=True)
 class Prediction:
     output: Output
-    """The most it gave: labels only, decision values, or probabilities."""
-    labels: NDArray[np.int32]
-    """(rows,) class codes."""
+    """The most it gave: only what `predict` gives, or also decision values or probabilities."""
+    labels: NDArray[Any]
+    """What `predict` gives: (rows,) class codes or numbers, or (rows, starts) cluster numbers."""
     scores: NDArray[np.float64] | None
     """(rows, classes), a column for every class of the dataset, whether or not it was in training."""
 

@@ -14,6 +14,17 @@ from fsbench.tasks.time_order import TimedGroups, Times, forward_tests, rows_bef
 Rows = NDArray[np.intp]
 Split = tuple[Rows, Rows]
 
+MOST_QUANTILES = 5
+_ROWS_PER_QUANTILE = 10
+
+
+def quantile_classes(y: ArrayLike, rows_each: int = _ROWS_PER_QUANTILE) -> Rows:
+    """Numbers cut into two to five classes of about equal size, coded upwards. Equal values share one."""
+    _, value, counts = np.unique(np.asarray(y), return_inverse=True, return_counts=True)
+    classes = min(max(len(value) // max(rows_each, _ROWS_PER_QUANTILE), 2), MOST_QUANTILES)
+    twice_midranks = 2 * np.cumsum(counts) - counts
+    return np.unique(twice_midranks * classes // (2 * len(value)), return_inverse=True)[1][value]
+
 
 def most_folds(y: NDArray[Any], groups: NDArray[Any] | None) -> int:
     """The largest number of stratified folds that these rows allow."""
@@ -59,13 +70,16 @@ def inner_folds(
 ) -> list[Split]:
     """Splits for a choice made inside a training set: stratified, grouped, and fewer if rows are scarce.
 
-    Where the dataset has a `time`, the groups that `fit` got carry it, and no split trains on the future.
+    A target of floats is stratified by its quantiles. Where the dataset has a `time`, the groups that `fit`
+    got carry it, and no split trains on the future.
     """
     from sklearn.model_selection import KFold
 
-    if isinstance(groups, TimedGroups) and groups.time is not None:
-        return _in_time_order(np.asarray(y), np.asarray(groups), groups.time, folds, random_state)
     labels, subjects = np.asarray(y), None if groups is None else np.asarray(groups)
+    if labels.dtype.kind == "f":
+        labels = quantile_classes(labels, rows_each=folds)
+    if isinstance(groups, TimedGroups) and groups.time is not None:
+        return _in_time_order(labels, np.asarray(groups), groups.time, folds, random_state)
     units = np.arange(len(labels)) if subjects is None else subjects
     distinct = np.unique(units)
     if len(distinct) < 2:

@@ -1,7 +1,7 @@
 """The one place that the rest of fsbench asks about a target. Nothing else asks which task it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
 
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from fsbench.data.guards.concern import Concern
 from fsbench.data.table import Factor, Table
 from fsbench.errors import InputError
 from fsbench.registry import Kind
-from fsbench.tasks.metric import Metric
+from fsbench.tasks.metric import Metric, Trial
 from fsbench.tasks.prediction import Output, Prediction
 from fsbench.tasks.splits import Rows
 
@@ -31,6 +31,16 @@ class Task(ABC):
     """What messages call the contents of the target's column."""
     stratum_noun: ClassVar[str]
     """What messages call one of its `strata`."""
+    dataset_task: ClassVar[str]
+    """The task under which the named datasets that suit it are listed."""
+    selector_tasks: ClassVar[tuple[str, ...]]
+    """A selector must declare one of these."""
+    holds_out_rows: ClassVar[bool] = True
+    """Methods learn on some rows and are scored on others. If not, they get all rows and no target."""
+    starts: ClassVar[int] = 1
+    """How often a model is fitted in each cell."""
+    sets_parameters: ClassVar[tuple[str, ...]] = ()
+    """The parameters of a model that are the task's to set."""
 
     classes: tuple[str, ...] = ()
     """The names behind the target's codes; empty for a target that has no classes."""
@@ -88,7 +98,7 @@ class Task(ABC):
         """The lines on the target's values that `inspect` prints, by their captions."""
 
     @abstractmethod
-    def strata(self, y: Target) -> Rows:
+    def strata(self, y: Target, folds: int = 2) -> Rows:
         """Codes 0, 1, ... that splits keep in proportion."""
 
     @abstractmethod
@@ -104,22 +114,30 @@ class Task(ABC):
         """Whether a test fold can be scored alone. If not, its repeat is scored as a whole."""
 
     @classmethod
-    @abstractmethod
-    def check_model(cls, model: Any, name: object) -> None:
-        """Raise InputError if this is a model for another task."""
-
-    @classmethod
-    @abstractmethod
     def output_of(cls, model: Any) -> Output:
         """The most that a model's predictions will hold."""
+        return "labels"
 
     @abstractmethod
     def adapt_parameters(self, method: Any, y: Target) -> None:
         """Restate a method's parameters that speak of the user's target, for a fit on y."""
 
-    @abstractmethod
     def adapt_metric(self, metric: Metric) -> Metric:
         """The metric for the target as methods see it."""
+        return metric
+
+    @classmethod
+    @abstractmethod
+    def metric_trials(cls) -> Iterable[Trial]: ...
+
+    @classmethod
+    def has_units(cls, metric: Metric) -> bool:
+        """Whether its values are in a dataset's own units, so that no mean over datasets makes sense."""
+        return False
+
+    def floor(self, metric: Metric, y: Target, tests: Sequence[Rows]) -> float | None:
+        """The worst that one of these test folds counts as in a mean; None if scores count as they are."""
+        return None
 
     @abstractmethod
     def fit_predict(self, model: Any, X: Any, y: Target, X_test: Any, groups: Any = None) -> Prediction:

@@ -5,6 +5,9 @@ from typing import Any, TypeVar, dataclass_transform
 
 from fsbench import FeatureSelector
 
+SUPERVISED_TASKS = ("classification", "regression")
+EVERY_TASK = (*SUPERVISED_TASKS, "clustering")
+
 Method = TypeVar("Method", bound=type)
 
 

@@ -12,6 +12,7 @@ from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 
 from fsbench.hashing.fingerprint import data_key
+from fsbench.tasks.classification.metric_trials import class_trials
 from fsbench.tasks.metric import Metric
 from fsbench.tasks.prediction import Prediction
 
@@ -140,9 +141,9 @@ def test_the_positive_class_holds_for_metrics_and_parameters(clinic, positive):
     f1 = f1_score(truth, np.array(task.classes)[said.labels], pos_label=positive)
     precision = average_precision_score(truth == positive, said.scores[:, code])
     for function, expected in ((f1_score, f1), (average_precision_score, precision)):
-        assert task.adapt_metric(Metric.of_function(function)).measure(data.y, [said]) == pytest.approx(
-            [expected]
-        )
+        assert task.adapt_metric(Metric.of_function(function, "classification", class_trials())).measure(
+            data.y, [said]
+        ) == pytest.approx([expected])
 
     eager = FixedThresholdClassifier(GaussianNB(), threshold=1e-9)
     search = GridSearchCV(GaussianNB(), {}, scoring="f1")

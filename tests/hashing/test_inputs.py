@@ -207,8 +207,7 @@ def test_a_cached_kernel_follows_the_helper_that_it_calls(best, plugin, tmp_path
 
 
 def test_built_in_kernels_are_cached_under_a_hash_of_the_whole_package():
-    from fsbench_plugins.classifiers import knn_votes
-    from fsbench_plugins.numerics import jit
+    from fsbench_plugins.numerics import jit, knn_votes
 
     assert knn_votes.share_votes._cache._cache_file._source_stamp == jit._STAMP
 

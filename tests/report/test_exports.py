@@ -180,7 +180,9 @@ def test_every_output_takes_the_word_for_a_model_from_the_study(tmp_path):
     assert "--regressor knn" in failure_summary(study, [])
     for path in tmp_path.rglob("*"):
         if path.suffix in (".csv", ".md", ".tex", ".json", ".html"):
-            assert not re.search("classifier|stratified", path.read_text(encoding="utf-8"), re.I), path.name
+            assert not re.search("classifier|by stratified", path.read_text(encoding="utf-8"), re.I), (
+                path.name
+            )
     assert "classes" not in (tmp_path / "export/datasets.tex").read_text(encoding="utf-8")
 
 

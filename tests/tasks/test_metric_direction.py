@@ -5,6 +5,7 @@ import pytest
 from sklearn import metrics
 
 from fsbench import InputError, Metric
+from fsbench.tasks.classification.metric_trials import class_trials
 
 
 def cost_of(classes):
@@ -37,7 +38,9 @@ def third_class_loss(y, y_proba):
     ],
 )
 def test_the_direction_is_found_whatever_classes_it_needs(function, greater_is_better):
-    assert Metric.of_function(function).greater_is_better is greater_is_better
+    assert (
+        Metric.of_function(function, "classification", class_trials()).greater_is_better is greater_is_better
+    )
 
 
 @pytest.mark.parametrize(
@@ -50,4 +53,4 @@ def test_the_direction_is_found_whatever_classes_it_needs(function, greater_is_b
 )
 def test_a_direction_that_cannot_be_seen_is_asked_for(function, cause):
     with pytest.raises(InputError, match=f"{cause}.*greater_is_better"):
-        Metric.of_function(function)
+        Metric.of_function(function, "classification", class_trials())

@@ -9,7 +9,14 @@ from typing import Any
 
 import numpy as np
 from sklearn import feature_selection as stock
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, OneToOneFeatureMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    OneToOneFeatureMixin,
+    RegressorMixin,
+)
+from sklearn.decomposition import NMF, PCA, FastICA, KernelPCA, TruncatedSVD
 
 from fsbench.methods.adapters.columns import steps_of
 from fsbench.tasks.fitting import parts
@@ -23,12 +30,16 @@ _SIZE_NAMES = (
     rf"(n|num|nb|number_of|k)_?{_COLUMNS}",
     rf"max_{_COLUMNS}",
 )
+_FOR_NUMBERS = (stock.f_regression, stock.r_regression, stock.mutual_info_regression)
+_FOR_CLASSES = (stock.f_classif, stock.chi2, stock.mutual_info_classif)
+_UNSUPERVISED = (stock.VarianceThreshold, PCA, TruncatedSVD, FastICA, KernelPCA, NMF)
 
 
 @dataclass(frozen=True)
 class Conventions:
     """The traits of a foreign selector, how to ask it for a number of columns, and how to read it."""
 
+    tasks: tuple[str, ...] = ("classification",)
     size_parameters: tuple[str, ...] = ()
     given_size: int | None = None
     at_most: bool = False
@@ -72,6 +83,7 @@ def study(model: Any, arguments: Mapping[str, Any], options: Mapping[str, Any]) 
     )
     found = replace(
         found,
+        tasks=("classification", "regression") if _regresses(model) else found.tasks,
         wants_scaled=not unscaled,
         needs_non_negative=non_negative,
         uses_labels=found.uses_labels or len(steps) > 1,
@@ -81,6 +93,13 @@ def study(model: Any, arguments: Mapping[str, Any], options: Mapping[str, Any]) 
         ),
     )
     return replace(found, **{key: value for key, value in options.items() if key != "size_parameter"})
+
+
+def _regresses(model: Any) -> bool:
+    """Whether it holds something that is for a numeric target, and nothing that is for classes."""
+    held = list(parts(model))
+    for_numbers = any(isinstance(part, RegressorMixin) or part in _FOR_NUMBERS for part in held)
+    return for_numbers and not any(isinstance(part, ClassifierMixin) or part in _FOR_CLASSES for part in held)
 
 
 def may_drop_columns(steps: list[Any]) -> bool:
@@ -125,7 +144,7 @@ def _of_function(function: Any, named: str | None) -> Conventions:
 
 
 def _of_estimator(model: Any, arguments: Mapping[str, Any], named: str | None) -> Conventions:
-    found = Conventions(uses_labels=not isinstance(model, stock.VarianceThreshold))
+    found = Conventions(uses_labels=not isinstance(model, _UNSUPERVISED))
     if is_predictor(model) and not named:
         return found
     if isinstance(model, stock.SelectFromModel) and not _whole(model.max_features):

@@ -17,16 +17,21 @@ from fsbench.methods.adapters.observing import LEARNT_OPTIONS, observe
 from fsbench.methods.adapters.skfeature_calls import with_skfeature_defaults
 from fsbench.methods.contracts import FeatureSelector, trials_allowed
 from fsbench.methods.parameters import construct, keyword_names, read_reference, refuse_unknown, with_tuples
-from fsbench.registry import current_registry
+from fsbench.registry import Kind, current_registry
+from fsbench.suite.schema import as_list
+from fsbench.tasks.by_name import TASKS
 
-_SWITCHES = ("nested", "wants_scaled", "subset_only", "extracts", "by_position")
-_OPTIONS = (*_SWITCHES, "size_parameter", "returns", "bins")
-_HOLDS_ESTIMATOR = re.compile(r"(\w+_)?(estimator|classifier)")
+_SWITCHES = ("nested", "wants_scaled", "subset_only", "extracts", "by_position", "uses_labels")
+_OPTIONS = (*_SWITCHES, "size_parameter", "returns", "bins", "tasks")
+_HOLDS_ESTIMATOR = re.compile(r"(\w+_)?(estimator|classifier|regressor)")
 _IMPORT_PATH = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 
 
-def adapt_selector(target: Any, params: dict[str, Any]) -> FeatureSelector:
-    """A selector around a class, an instance or a scoring function that knows nothing of fsbench."""
+def adapt_selector(target: Any, params: dict[str, Any], model_kind: Kind) -> FeatureSelector:
+    """A selector around a class, an instance or a scoring function that knows nothing of fsbench.
+
+    A model that its parameters name is looked for first among those of `model_kind`.
+    """
     if not hasattr(target, "fit") and (inspect.isclass(target) or not callable(target)):
         raise InputError(
             f"{target!r} is not a selector: give a class or an object with `fit`, or a function of (X, y)."
@@ -41,11 +46,15 @@ def adapt_selector(target: Any, params: dict[str, Any]) -> FeatureSelector:
         raise InputError(unknown("kind of result", options["returns"], RETURNS), at=("returns",))
     if type(bins := options.get("bins", 2)) is not int or bins < 2:
         raise InputError(f"bins must be a whole number of 2 or more, not {bins!r}.", at=("bins",))
+    if "tasks" in options:
+        options["tasks"] = tuple(as_list(options["tasks"]))
+        for task in (task for task in options["tasks"] if task not in list(TASKS)):
+            raise InputError(unknown("task", task, TASKS), at=("tasks",))
     if own is not None:
         refuse_unknown(params, [*own, *_OPTIONS])
         if "size_parameter" in options and options["size_parameter"] not in own:
             raise InputError(unknown("parameter", options["size_parameter"], own), at=("size_parameter",))
-    params = _build_values({key: value for key, value in params.items() if key not in options})
+    params = _build_values({key: value for key, value in params.items() if key not in options}, model_kind)
     selector = AdaptedSelector(target, with_tuples(target, params), options)
     selector.n_features_to_select = selector.foreign().conventions().given_size
     return selector
@@ -66,6 +75,7 @@ class AdaptedSelector(FeatureSelector):
     """
 
     seeds_its_parts = True
+    tasks = _declared("tasks")
     wants_scaled = _declared("wants_scaled")
     uses_labels = _declared("uses_labels")
     uses_groups = _declared("uses_groups")
@@ -87,7 +97,10 @@ class AdaptedSelector(FeatureSelector):
         self.options = options
 
     def foreign(self) -> Foreign:
-        return Foreign(*with_skfeature_defaults(self.target, self.params or {}, self.options or {}))
+        params = dict(self.params or {})
+        if self.n_clusters is not None and "n_clusters" in (_parameter_names(self.target) or ()):
+            params.setdefault("n_clusters", self.n_clusters)
+        return Foreign(*with_skfeature_defaults(self.target, params, self.options or {}))
 
     def set_params(self, **params: Any) -> Self:
         if params.keys() - {"n_features_to_select", "random_state"}:
@@ -143,29 +156,29 @@ def _parameter_names(target: Any) -> list[str] | None:
     return names[2 if study(partial(target), {}, {}).uses_labels else 1 :]
 
 
-def _build_values(params: Mapping[str, Any]) -> dict[str, Any]:
+def _build_values(params: Mapping[str, Any], model_kind: Kind) -> dict[str, Any]:
     """Parameters with the estimators and functions that they name in text built or imported."""
     built = {}
     for key, value in params.items():
         with within(key):
-            built[key] = _build_value(key, value)
+            built[key] = _build_value(key, value, model_kind)
     return built
 
 
-def _build_value(key: str, value: Any) -> Any:
+def _build_value(key: str, value: Any, model_kind: Kind) -> Any:
     if isinstance(value, str) and (_IMPORT_PATH.fullmatch(value) or _HOLDS_ESTIMATOR.fullmatch(key)):
         value = {"use": value}
     if isinstance(value, list | tuple) and type(value) in (list, tuple):
-        return type(value)(_build_value("", item) for item in value)
+        return type(value)(_build_value("", item, model_kind) for item in value)
     if not (isinstance(value, Mapping) and "use" in value):
         return value
     reference, registry = read_reference(value), current_registry()
     target = reference.use
     if isinstance(target, str):
-        only_selector = target in registry.names("selector") and target not in registry.names("classifier")
-        target = registry.load("selector" if only_selector else "classifier", target)
+        kinds: tuple[Kind, ...] = (model_kind, "classifier", "selector", "regressor")
+        target = registry.load(next((k for k in kinds if target in registry.names(k)), model_kind), target)
     with within("params"):
-        params = _build_values(reference.params)
+        params = _build_values(reference.params, model_kind)
         if inspect.isclass(target) or hasattr(target, "fit"):
             return construct(target, params)
         if params and (accepted := keyword_names(target)) is not None:

@@ -1,8 +1,8 @@
 """The task of predicting classes. Its target is class codes, numbered by first appearance."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from fsbench.data.dataset import Dataset
 from fsbench.data.guards.concern import Concern
 from fsbench.data.table import Factor, Table
 from fsbench.errors import InputError
+from fsbench.registry import Kind
 from fsbench.tasks.classification import choosing, codes, labels, predicting
-from fsbench.tasks.metric import Metric
+from fsbench.tasks.classification.metric_trials import class_trials
+from fsbench.tasks.metric import Metric, Trial
 from fsbench.tasks.prediction import Output, Prediction
 from fsbench.tasks.splits import Rows
 from fsbench.tasks.task import Target, Task
@@ -21,11 +23,13 @@ from fsbench.text import first_few, quote
 @dataclass(frozen=True)
 class Classification(Task):
     name = "classification"
-    model_kind = "classifier"
-    default_models = ("knn", "naive_bayes", "logistic")
+    model_kind: ClassVar[Kind] = "classifier"
+    default_models: ClassVar[tuple[str, ...]] = ("knn", "naive_bayes", "logistic")
     default_metrics = ("balanced_accuracy",)
     target_noun = "class labels"
     stratum_noun = "class"
+    dataset_task = "classification"
+    selector_tasks: ClassVar[tuple[str, ...]] = ("classification",)
 
     classes: tuple[str, ...]
     positive: str | None = None
@@ -77,7 +81,7 @@ class Classification(Task):
         named = {} if self.positive is None else {"positive": quote(self.positive)}
         return {"classes": f"{len(self.classes):,} ({first_few(sizes, 12, quoted=False)})", **named}
 
-    def strata(self, y: Target) -> Rows:
+    def strata(self, y: Target, folds: int = 2) -> Rows:
         return y
 
     def check_splits(self, dataset: Dataset, tests: Sequence[Rows]) -> None:
@@ -100,18 +104,6 @@ class Classification(Task):
         return bool(self._counts(y).all())
 
     @classmethod
-    def check_model(cls, model: Any, name: object) -> None:
-        kind = model.__sklearn_tags__().estimator_type if hasattr(model, "__sklearn_tags__") else None
-        if kind in ("regressor", "outlier_detector"):
-            noun = "a regressor" if kind == "regressor" else "an outlier detector"
-            raise InputError(f"{name!r} is {noun}, not a classifier. Choose one that predicts classes.")
-        if kind in ("clusterer", "density_estimator") or (kind is None and hasattr(model, "fit_predict")):
-            raise InputError(
-                f"{name!r} finds clusters, whose numbers are not classes. Choose a classifier; clusterers "
-                "belong to `task: clustering`."
-            )
-
-    @classmethod
     def output_of(cls, model: Any) -> Output:
         return predicting.output_of(model)
 
@@ -121,6 +113,10 @@ class Classification(Task):
 
     def adapt_metric(self, metric: Metric) -> Metric:
         return codes.recoded_metric(metric, self.classes, self.positive)
+
+    @classmethod
+    def metric_trials(cls) -> Iterable[Trial]:
+        return class_trials()
 
     def fit_predict(self, model: Any, X: Any, y: Target, X_test: Any, groups: Any = None) -> Prediction:
         return predicting.fit_predict(model, X, y, X_test, len(self.classes), groups)

@@ -9,10 +9,10 @@ from sklearn.utils.metaestimators import available_if
 from fsbench import Classifier, inner_folds
 from fsbench_plugins.classifiers.gaussians import class_gaussians
 from fsbench_plugins.classifiers.gmmc_mixtures import DiagonalMixture, FullMixture, initial_memberships
-from fsbench_plugins.classifiers.prefixes import prefix_arguments
 from fsbench_plugins.classifiers.priors import Priors, check_priors, log_priors
 from fsbench_plugins.declaring import with_parameters
 from fsbench_plugins.numerics.arrays import Floats, Integers, contiguous, label_positions
+from fsbench_plugins.numerics.prefixes import prefix_arguments
 from fsbench_plugins.parameter_checks import require_between, require_choice, require_count
 
 AUTO_COMPONENTS = (1, 2, 3, 4, 6, 8)

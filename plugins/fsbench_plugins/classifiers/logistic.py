@@ -7,8 +7,8 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from fsbench_plugins.classifiers.logistic_lbfgs import fit_logistic
-from fsbench_plugins.classifiers.prefixes import prefix_arguments, refit_per_width
 from fsbench_plugins.numerics.arrays import Floats
+from fsbench_plugins.numerics.prefixes import prefix_arguments, refit_per_width
 
 _DEFAULTS = LogisticRegression().get_params()
 _FIXED = set(_DEFAULTS) - {"C", "tol", "max_iter", "random_state"}

@@ -10,11 +10,11 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from fsbench import Classifier
 from fsbench_plugins.classifiers.gaussians import class_gaussians
-from fsbench_plugins.classifiers.prefixes import prefix_arguments
 from fsbench_plugins.classifiers.priors import Priors, check_priors, log_priors
 from fsbench_plugins.declaring import with_parameters
 from fsbench_plugins.numerics.arrays import Floats, Integers, contiguous, label_positions
 from fsbench_plugins.numerics.jit import kernel
+from fsbench_plugins.numerics.prefixes import prefix_arguments
 from fsbench_plugins.parameter_checks import require_between
 
 DENSE_CELLS = 2**20  # how much of a sparse table is made dense at a time

@@ -1,15 +1,12 @@
 """scikit-learn's definitions, computed for a stack of predictions at once."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from fsbench import Metric
-
-Array = NDArray[Any]
+from fsbench_plugins.metrics.stacks import Array, ordered_sum
 
 
 def _counts(y: Array, labels: Array) -> tuple[Array, Array, Array]:
@@ -23,11 +20,6 @@ def _counts(y: Array, labels: Array) -> tuple[Array, Array, Array]:
     return np.bincount(y, minlength=classes), predicted, right
 
 
-def _ordered_sum(terms: Array) -> Array:
-    # numpy's own sum rounds differently with the shape of the stack; a score must not depend on its company.
-    return np.asarray(np.cumsum(terms, axis=1)[:, -1])
-
-
 def accuracy(y: Array, labels: Array) -> Array:
     """The share of rows labelled rightly."""
     return np.asarray((labels == y).mean(axis=1))
@@ -36,14 +28,14 @@ def accuracy(y: Array, labels: Array) -> Array:
 def balanced_accuracy(y: Array, labels: Array) -> Array:
     """The mean over classes of the share labelled rightly."""
     true, _, right = _counts(y, labels)
-    return _ordered_sum(right / np.maximum(true, 1)) / np.count_nonzero(true)
+    return ordered_sum(right / np.maximum(true, 1)) / np.count_nonzero(true)
 
 
 def f1_macro(y: Array, labels: Array) -> Array:
     """The mean over classes of the harmonic mean of precision and recall."""
     true, predicted, right = _counts(y, labels)
     either = true + predicted
-    return np.asarray(_ordered_sum(2 * right / np.maximum(either, 1)) / np.count_nonzero(either, axis=1))
+    return np.asarray(ordered_sum(2 * right / np.maximum(either, 1)) / np.count_nonzero(either, axis=1))
 
 
 def mcc(y: Array, labels: Array) -> Array:
@@ -62,14 +54,14 @@ def roc_auc(y: Array, scores: Array) -> Array:
     inside = members.sum(axis=0)
     rank_sums = (rankdata(scores[:, :, classes], axis=1) * members).sum(axis=1)
     areas = (rank_sums - inside * (inside + 1) / 2) / (inside * (len(y) - inside))
-    return _ordered_sum(areas) / len(classes)
+    return ordered_sum(areas) / len(classes)
 
 
 def log_loss(y: Array, probabilities: Array) -> Array:
     """The mean negative log probability of the true class; lower is better."""
     tiny = np.finfo(float).eps
     given = np.clip(probabilities[:, np.arange(len(y)), y], tiny, 1 - tiny)
-    return _ordered_sum(-np.log(given)) / len(y)
+    return ordered_sum(-np.log(given)) / len(y)
 
 
 def _one_in_classes(y: Array) -> float:

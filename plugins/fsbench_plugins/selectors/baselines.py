@@ -5,12 +5,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from fsbench_plugins.declaring import BuiltInSelector
+from fsbench_plugins.declaring import EVERY_TASK, BuiltInSelector
 
 
 class RandomOrder(BuiltInSelector):
     """Columns in a random order: what any selector has to beat."""
 
+    tasks = EVERY_TASK
     uses_labels = False
     wants_scaled = False
     accepts_sparse = True
@@ -25,6 +26,7 @@ class RandomOrder(BuiltInSelector):
 class AllFeatures(BuiltInSelector):
     """Every column: the reference line for what selection costs or gains."""
 
+    tasks = EVERY_TASK
     uses_labels = False
     wants_scaled = False
     accepts_sparse = True

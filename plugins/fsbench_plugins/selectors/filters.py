@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fsbench_plugins.declaring import BuiltInSelector
+from fsbench_plugins.declaring import EVERY_TASK, BuiltInSelector
 from fsbench_plugins.numerics.columns import class_moments, column_range
 
 
@@ -66,6 +66,7 @@ class Kruskal(_Filter):
 class Variance(_Filter):
     """The variance of each column in its own unit. Ignores the labels."""
 
+    tasks = EVERY_TASK
     uses_labels = False
 
     def fit(self, X: Any, y: Any = None) -> Self:

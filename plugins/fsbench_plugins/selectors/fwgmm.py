@@ -100,11 +100,12 @@ class MixtureSelector(BuiltInSelector):
         """Responsibilities (rows, components) from k-means."""
         if Z.shape[1] == 0:
             return np.ones((len(Z), 1))
-        if isinstance(self.n_components, str) or (self.n_components is None and y is None):
+        wanted = self.n_components or (self.n_clusters if y is None else max(2, y.max() + 1))
+        if wanted is None or isinstance(wanted, str):
             squares = Z * Z
             starts = (self._clusters(Z, count) for count in range(2, MOST_COMPONENTS + 1))
             return min(starts, key=lambda start: Components.estimate(Z, squares, start).bic(Z, squares))
-        return self._clusters(Z, self.n_components or max(2, y.max() + 1))
+        return self._clusters(Z, wanted)
 
     def _clusters(self, Z: Floats, count: int) -> Floats:
         return one_hot(kmeans(Z, count, self.n_init, self.random_state)[1])

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.neighbors import kneighbors_graph
 from sklearn.utils import check_random_state
 
-from fsbench_plugins.declaring import BuiltInSelector, with_parameters
+from fsbench_plugins.declaring import EVERY_TASK, BuiltInSelector, with_parameters
 from fsbench_plugins.numerics.arrays import Floats
 from fsbench_plugins.numerics.columns import column_blocks
 from fsbench_plugins.parameter_checks import require_count
@@ -19,6 +19,7 @@ class Laplacian(BuiltInSelector):
     `graph_` is the sparse, symmetric matrix of weights between neighbouring rows.
     """
 
+    tasks = EVERY_TASK
     uses_labels = False
 
     n_neighbors: int = 5

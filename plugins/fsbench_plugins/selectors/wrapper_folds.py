@@ -10,12 +10,12 @@ from sklearn.utils import gen_batches
 from fsbench import offers_prefixes
 from fsbench_plugins.classifiers.gaussians import class_gaussians
 from fsbench_plugins.classifiers.knn import Knn
-from fsbench_plugins.classifiers.knn_votes import TIE, admit_rows, share_votes
 from fsbench_plugins.classifiers.naive_bayes import LEAST_SMOOTHING, NaiveBayes, add_log_densities
 from fsbench_plugins.classifiers.priors import log_priors
 from fsbench_plugins.numerics.arrays import Floats, Integers, contiguous
 from fsbench_plugins.numerics.columns import BLOCK_CELLS
 from fsbench_plugins.numerics.jit import kernel
+from fsbench_plugins.numerics.knn_votes import TIE, admit_rows, share_votes
 
 SORTED_NEIGHBOURS = 256
 

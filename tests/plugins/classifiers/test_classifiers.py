@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from fsbench_plugins.classifiers import knn
+from fsbench_plugins.numerics import neighbours
 from scipy import sparse
 from scipy.io import loadmat
 from sklearn import datasets
@@ -125,7 +125,7 @@ def test_knn_equals_a_count_by_the_definition_on_a_table_full_of_ties(rows, colu
 
 @pytest.mark.parametrize("name", ["knn", "naive_bayes", "logistic"])
 def test_sparse_input_gives_the_dense_answer(name, monkeypatch):
-    monkeypatch.setattr(knn, "SPARSE_PAIRS", 1000)
+    monkeypatch.setattr(neighbours, "SPARSE_PAIRS", 1000)
     random = np.random.default_rng(1)
     X, y, test = halves(random.poisson(0.15, size=(200, 12)) * 0.3, random.integers(3, size=200))
     expected = build(name).fit(X, y).predict_proba(test)

@@ -3,16 +3,30 @@
 Each query has a row in three arrays. `nearest` holds its k smallest squared distances in increasing order,
 `labels` their classes, and `votes` counts, by class, the further rows that are as near as the k-th.
 Start `nearest` at infinity and `votes` at 0, call `admit_rows`, and end with `share_votes`.
+
+In place of a class, a row may have a float v from 0 to 1. It gives v of its vote to class 0 and the rest to
+class 1, so that the share of class 0 is the neighbours' mean.
 """
 
-from fsbench_plugins.numerics.arrays import Floats, Integers
+from typing import Any
+
+from fsbench_plugins.numerics.arrays import Floats
 from fsbench_plugins.numerics.jit import kernel
 
 TIE = 1e-10  # squared distances this close, relatively, differ only by rounding
 
 
 @kernel()
-def admit_rows(distances: Floats, codes: Integers, nearest: Floats, labels: Integers, votes: Floats) -> None:
+def _cast(votes: Floats, query: int, label: Any, count: float) -> None:
+    if isinstance(label, float):  # settled when it is compiled
+        votes[query, 0] += count * label
+        votes[query, 1] += count * (1 - label)
+    else:
+        votes[query, int(label)] += count
+
+
+@kernel()
+def admit_rows(distances: Floats, codes: Any, nearest: Floats, labels: Any, votes: Floats) -> None:
     """Take in more training rows, given their distances (queries, rows) and their classes."""
     last = nearest.shape[1] - 1
     for query in range(len(votes)):
@@ -28,7 +42,7 @@ def admit_rows(distances: Floats, codes: Integers, nearest: Floats, labels: Inte
                 continue
             dropped, dropped_label = nearest[query, last], labels[query, last]
             if distance * (1 + TIE) >= dropped:
-                votes[query, codes[row]] += 1
+                _cast(votes, query, codes[row], 1.0)
                 continue
             place = last
             while place > 0 and nearest[query, place - 1] > distance:
@@ -38,26 +52,26 @@ def admit_rows(distances: Floats, codes: Integers, nearest: Floats, labels: Inte
             nearest[query, place], labels[query, place] = distance, codes[row]
             limit = nearest[query, last] * (1 + TIE)
             if dropped <= limit:
-                votes[query, dropped_label] += 1
+                _cast(votes, query, dropped_label, 1.0)
             else:
                 for code in range(votes.shape[1]):
                     votes[query, code] = 0.0
 
 
 @kernel(error_model="numpy")
-def share_votes(nearest: Floats, labels: Integers, votes: Floats) -> None:
+def share_votes(nearest: Floats, labels: Any, votes: Floats) -> None:
     """Turn `votes` into each class's share. Whole numbers until the end keep equal votes equal."""
     k, classes = nearest.shape[1], votes.shape[1]
     for query in range(len(votes)):
         sure = k
         while sure > 0 and nearest[query, sure - 1] * (1 + TIE) >= nearest[query, k - 1]:
             sure -= 1
-            votes[query, labels[query, sure]] += 1
+            _cast(votes, query, labels[query, sure], 1.0)
         contenders = 0.0
         for code in range(classes):
             contenders += votes[query, code]
             votes[query, code] *= k - sure
         for place in range(sure):
-            votes[query, labels[query, place]] += contenders
+            _cast(votes, query, labels[query, place], contenders)
         for code in range(classes):
             votes[query, code] /= contenders * k

@@ -1,0 +1,85 @@
+"""Ridge regression, for all prefixes of a ranking from one factorisation."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn import linear_model
+
+from fsbench import Regressor
+from fsbench_plugins.declaring import with_parameters
+from fsbench_plugins.numerics.arrays import Floats, contiguous
+from fsbench_plugins.numerics.jit import kernel
+from fsbench_plugins.numerics.prefixes import numbers_per_width, prefix_tables
+from fsbench_plugins.parameter_checks import require_between
+
+WIDEST_SHARED = 200
+"""Beyond this many columns, a fit of its own is quicker than to extend the factorisation."""
+
+
+@with_parameters
+class Ridge(Regressor):
+    """Least squares with a penalty of `alpha` times the squared weights, as scikit-learn's Ridge."""
+
+    version = 1
+    accepts_sparse = True
+
+    alpha: float = 1.0
+
+    def check_parameters(self) -> None:
+        require_between("alpha", self.alpha, 1e-12)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        fitted = linear_model.Ridge(self.alpha, tol=1e-10).fit(X, y)
+        self.coef_, self.intercept_ = fitted.coef_, fitted.intercept_
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return np.asarray(self.check_input(X) @ self.coef_ + self.intercept_)
+
+    def predict_prefixes(self, X_train: Any, y_train: Any, X_test: Any, widths: Any) -> Floats:
+        train, test, widths = prefix_tables(X_train, y_train, X_test, widths)
+        y, shared = np.asarray(y_train, dtype=np.float64), widths[widths <= WIDEST_SHARED]
+        depth = shared.max(initial=0)
+        columns, queries = (contiguous(part[:, :depth].T).copy() for part in (train, test))
+        _add_columns(columns, y - y.mean(), queries, float(self.alpha))
+        narrow = y.mean() + queries.cumsum(axis=0)[shared - 1]
+        return np.vstack([narrow, *numbers_per_width(self, train, y, test, widths[len(shared) :])])
+
+    def warm_up(self) -> None:
+        Ridge().predict_prefixes(np.eye(2), [0, 1], np.eye(2), [2])
+
+    def estimate_seconds(self, rows: int, columns: int, classes: int) -> float:
+        return 1e-4 + rows * columns * (5e-9 + 5e-11 * min(rows, columns))
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _dot(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for index in range(len(first)):
+        total += first[index] * second[index]
+    return total
+
+
+@kernel()
+def _add_columns(columns: Floats, y: Floats, queries: Floats, alpha: float) -> None:
+    """Turn `queries`, the transposed test table, into what each column adds to the predictions.
+
+    The Cholesky factor grows by a row per column, so no rounding depends on the columns that follow.
+    """
+    factor, solved = np.zeros((len(columns), len(columns))), np.zeros(len(columns))
+    for new in range(len(columns)):
+        column, query, row = columns[new], queries[new], factor[new]
+        mean = column.mean()
+        column -= mean
+        query -= mean
+        for old in range(new):
+            row[old] = (_dot(column, columns[old]) - _dot(row[:old], factor[old, :old])) / factor[old, old]
+            for index in range(len(query)):
+                query[index] -= row[old] * queries[old, index]
+        squares = _dot(column, column)
+        # Of a copy of an earlier column, only rounding is left.
+        row[new] = np.sqrt(alpha + max(squares - _dot(row[:new], row[:new]), 1e-13 * squares))
+        solved[new] = (_dot(column, y) - _dot(row[:new], solved[:new])) / row[new]
+        query /= row[new]
+    for new in range(len(columns)):
+        queries[new] *= solved[new]
