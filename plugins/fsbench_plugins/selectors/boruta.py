@@ -11,9 +11,8 @@ from fsbench_plugins.declaring import with_parameters
 from fsbench_plugins.numerics.arrays import Floats, Integers
 from fsbench_plugins.parameter_checks import require_between, require_count
 from fsbench_plugins.selectors.boruta_forest import forest_importances, quantile_bins, shuffle_each
-from fsbench_plugins.selectors.build_and_fit import build_classifier
 from fsbench_plugins.selectors.importances import ColumnWeigher
-from fsbench_plugins.selectors.model_based import AroundClassifier, fit_seconds
+from fsbench_plugins.selectors.model_based import AroundModel, fit_seconds
 
 CONFIRMED, TENTATIVE, REJECTED = 1, 0, -1
 FEWEST_SHADOWS = 5
@@ -23,7 +22,7 @@ WeighWithShadows = Callable[[Integers, Integers, int], Floats]
 
 
 @with_parameters
-class Boruta(AroundClassifier):
+class Boruta(AroundModel):
     """Each round, a column scores a hit if it outweighs every shadow; a binomial test on the hits decides.
 
     `support_` holds the confirmed columns and `decisions_` 1, 0 or -1 for confirmed, tentative or rejected.
@@ -37,9 +36,6 @@ class Boruta(AroundClassifier):
     alpha: float = 0.05
     candidates: int = 50
 
-    def inner_methods(self) -> list[Any]:
-        return [] if self.classifier is None else super().inner_methods()
-
     def check_parameters(self) -> None:
         super().check_parameters()
         for name in ("max_depth", "max_iter", "candidates"):
@@ -51,9 +47,9 @@ class Boruta(AroundClassifier):
         self.decisions_, self.n_iter_ = np.full(X.shape[1], REJECTED), 0
 
         def rank(columns: Integers) -> Integers:
-            if self.classifier is None:
+            if self._model_spec() is None:
                 return self._run_rounds(columns, self._forest_weigher(X, y))
-            weigh = ColumnWeigher(self.classifier, y, groups)
+            weigh = ColumnWeigher(self._model, y, groups)
             most = len(columns) if weigh.has_own_weights(X[:, columns[:2]]) else self.candidates
             if most < len(columns):
                 columns = self._screened(X, y, groups, columns, most, self._seed())
@@ -109,8 +105,8 @@ class Boruta(AroundClassifier):
     def estimate_seconds(self, rows: int, columns: int, classes: int) -> float:
         # Most columns go in the first ten rounds; how many stay for the others depends on the data.
         stages = [(min(10, self.max_iter), 2 * columns), (max(0, self.max_iter - 10), 2 * min(columns, 150))]
-        if self.classifier is not None:
-            classifier = build_classifier(self.classifier)
+        if self._model_spec() is not None:
+            classifier = self._model()
             return sum(rounds * fit_seconds(classifier, rows, width, classes) for rounds, width in stages)
         split = self.max_depth * 1e-9 * rows + min(2**self.max_depth, rows / 8) * 3e-8 * classes
         return float(sum(rounds * self._trees(width) * width**0.5 * split for rounds, width in stages)) + 0.02

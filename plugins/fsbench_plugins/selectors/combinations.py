@@ -60,7 +60,7 @@ class StabilitySelection(ModelBased):
 
     def inner_methods(self) -> list[Any]:
         coarse_lasso = {"use": "lasso", "params": {"n_penalties": 25}}
-        return [build_selector(coarse_lasso if self.selector is None else self.selector)]
+        return [build_selector(coarse_lasso if self.selector is None else self.selector, self)]
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -126,7 +126,7 @@ class Ensemble(ModelBased):
     def inner_methods(self) -> list[Any]:
         if not isinstance(self.selectors, list | tuple) or not self.selectors:
             raise ValueError(f"selectors must be a list of selectors, not {self.selectors!r}.")
-        return [build_selector(spec) for spec in self.selectors]
+        return [build_selector(spec, self) for spec in self.selectors]
 
     def check_parameters(self) -> None:
         super().check_parameters()

@@ -1,5 +1,6 @@
-"""What each column is worth to a classifier: its own weights, or the loss when the column is shuffled."""
+"""What each column is worth to a model: its own weights, or the loss when the column is shuffled."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,34 +11,34 @@ from sklearn.tree import DecisionTreeClassifier
 from fsbench import inner_folds
 from fsbench_plugins.numerics.arrays import Floats, Integers, contiguous
 from fsbench_plugins.numerics.jit import kernel
-from fsbench_plugins.selectors.build_and_fit import build_classifier, fit_copy
+from fsbench_plugins.selectors.build_and_fit import fit_copy
 
 BATCH_CELLS = 2**21
 
 
 class ColumnWeigher:
-    """Column weights from any classifier: its own if it has some, else held-out permutation importance."""
+    """Column weights from any model: its own if it has some, else held-out permutation importance."""
 
-    def __init__(self, classifier: Any, y: Integers, groups: Any) -> None:
-        self.classifier, self.y, self.groups = classifier, y, groups
+    def __init__(self, build_model: Callable[[int], Any], y: Any, groups: Any) -> None:
+        self.build_model, self.y, self.groups = build_model, y, groups
         self._has_weights: bool | None = None
 
     def has_own_weights(self, X: Floats) -> bool:
         """Weights appear only in a fit, so this tries one on X."""
         if self._has_weights is None:
-            model = fit_copy(build_classifier(self.classifier, 0), X, self.y, self.groups)
+            model = fit_copy(self.build_model(0), X, self.y, self.groups)
             self._has_weights = own_weights(model) is not None
         return self._has_weights
 
     def __call__(self, X: Floats, seed: int) -> Floats:
-        classifier = build_classifier(self.classifier, seed)
+        model = self.build_model(seed)
         if self.has_own_weights(X[:, :2]):
-            return np.asarray(own_weights(fit_copy(classifier, X, self.y, self.groups)))
-        return held_out_importance(classifier, X, self.y, self.groups, seed)
+            return np.asarray(own_weights(fit_copy(model, X, self.y, self.groups)))
+        return held_out_importance(model, X, self.y, self.groups, seed)
 
 
 def own_weights(model: Any) -> Floats | None:
-    """A fitted classifier's importances or summed squared coefficients, or None if it has neither."""
+    """A fitted model's importances or summed squared coefficients, or None if it has neither."""
     if isinstance(model, Pipeline):
         last = model[-1]
         return own_weights(last) if last.n_features_in_ == model.n_features_in_ else None
@@ -49,16 +50,16 @@ def own_weights(model: Any) -> Floats | None:
 
 
 def held_out_importance(
-    classifier: Any, X: Floats, y: Integers, groups: Any, seed: int, folds: int = 3, repeats: int = 1
+    model: Any, X: Floats, y: Integers, groups: Any, seed: int, folds: int = 3, repeats: int = 1
 ) -> Floats:
     """Each column's mean rise in the Brier score over the rows that inner folds hold out."""
     rng, rise = np.random.default_rng(seed), np.zeros(X.shape[1])
     groups = None if groups is None else np.asanyarray(groups)
     splits = inner_folds(y, groups, folds, seed)
     for train, test in splits:
-        model = fit_copy(classifier, X[train], y[train], None if groups is None else groups[train])
+        fitted = fit_copy(model, X[train], y[train], None if groups is None else groups[train])
         shuffles = np.array([rng.permutation(len(test)) for _ in range(repeats)])
-        rise += shuffle_loss(model, X[test], y[test], shuffles)
+        rise += shuffle_loss(fitted, X[test], y[test], shuffles)
     return rise / sum(len(test) for _, test in splits)
 
 

@@ -1,6 +1,6 @@
 """Permutation importance, measured on rows that the classifier has not seen."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
@@ -8,23 +8,21 @@ from sklearn.tree import DecisionTreeClassifier
 from fsbench_plugins.declaring import with_parameters
 from fsbench_plugins.numerics.arrays import Integers
 from fsbench_plugins.parameter_checks import require_between, require_count
-from fsbench_plugins.selectors.build_and_fit import (
-    build_classifier,
-)
 from fsbench_plugins.selectors.importances import held_out_importance, is_trees
-from fsbench_plugins.selectors.model_based import AroundClassifier, fit_seconds
+from fsbench_plugins.selectors.model_based import AroundModel, fit_seconds
 
 SCREENED = 200
 
 
 @with_parameters
-class Permutation(AroundClassifier):
+class Permutation(AroundModel):
     """How much the Brier score of held-out rows rises when a column is shuffled.
 
     `candidates="auto"` judges every column with trees and forests, else the best 200 by `screen`.
     """
 
-    classifier: Any = "random_forest"
+    default_models: ClassVar = {"classification": "random_forest"}
+
     n_repeats: int = 5
     cv: int = 3
     candidates: int | str = "auto"
@@ -38,7 +36,7 @@ class Permutation(AroundClassifier):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         seed = self._seed()
-        classifier = build_classifier(self.classifier, seed)
+        classifier = self._model(seed)
         most = self._pool_size(classifier, X.shape[1])
         self.scores_ = np.full(X.shape[1], np.nan)
 
@@ -63,7 +61,7 @@ class Permutation(AroundClassifier):
         held_out_importance(DecisionTreeClassifier(), np.eye(4), np.arange(4) % 2, None, 0)
 
     def estimate_seconds(self, rows: int, columns: int, classes: int) -> float:
-        classifier = build_classifier(self.classifier)
+        classifier = self._model()
         width = self._pool_size(classifier, columns)
         passes = self.cv if is_trees(classifier) else self.cv + self.n_repeats * width
         return passes * fit_seconds(classifier, rows, width, classes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from fsbench import inner_folds
 from fsbench_plugins.declaring import with_parameters
 from fsbench_plugins.numerics.arrays import Floats, Integers
 from fsbench_plugins.parameter_checks import require_between, require_choice, require_count
-from fsbench_plugins.selectors.build_and_fit import build_classifier, fit_copy
+from fsbench_plugins.selectors.build_and_fit import fit_copy
 from fsbench_plugins.selectors.importances import ColumnWeigher
-from fsbench_plugins.selectors.model_based import AroundClassifier, fit_seconds
+from fsbench_plugins.selectors.model_based import AroundModel, fit_seconds
 from fsbench_plugins.selectors.svm_rfe_solver import ShrinkingSvm
 from fsbench_plugins.selectors.wrapper_folds import BayesFold, KnnFold, fold_type
 
@@ -50,7 +50,7 @@ def _check_step(step: Any) -> None:
 
 
 @with_parameters
-class SvmRfe(AroundClassifier):
+class SvmRfe(AroundModel):
     """Recursive feature elimination: fit, drop the columns of least weight, and fit again.
 
     The model is a linear SVM with cost `C` unless `classifier` names another. One without weights is
@@ -59,9 +59,6 @@ class SvmRfe(AroundClassifier):
 
     C: float = 1.0
     step: float | str = "auto"
-
-    def inner_methods(self) -> list[Any]:
-        return [] if self.classifier is None else super().inner_methods()
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -75,11 +72,11 @@ class SvmRfe(AroundClassifier):
         return self
 
     def _rank(self, X: Floats, y: Integers, groups: Any, columns: Integers) -> Integers:
-        if self.classifier is None:
+        if self._model_spec() is None:
             svm = ShrinkingSvm(X, y, self.C)
             # Single precision makes copies of a column tie, whatever the rounding in the solver.
             return eliminate(columns, lambda left: svm.squared_weights(left).astype(np.float32), self.step)
-        seed, weigh = self._seed(), ColumnWeigher(self.classifier, y, groups)
+        seed, weigh = self._seed(), ColumnWeigher(self._model, y, groups)
         most = len(columns) if weigh.has_own_weights(X[:, columns[:2]]) else self.candidates
         columns = self._screened(X, y, groups, columns, most, seed)
         ranked = eliminate(columns[:most], lambda left: weigh(X[:, left], seed), self.step)
@@ -87,18 +84,19 @@ class SvmRfe(AroundClassifier):
 
     def estimate_seconds(self, rows: int, columns: int, classes: int) -> float:
         sizes = sizes_on_the_way_down(columns, self.step)
-        if self.classifier is not None:
-            classifier = build_classifier(self.classifier)
+        if self._model_spec() is not None:
+            classifier = self._model()
             return sum(fit_seconds(classifier, rows, size, classes) for size in sizes)
         machines = 1 if classes == 2 else classes / 4  # few rows lie near the margin of one class in many
         return sum(machines * (1e-3 + 2e-10 * rows * size * (20 + min(rows, size))) for size in sizes)
 
 
 @with_parameters
-class _Sequential(AroundClassifier):
+class _Sequential(AroundModel):
     """A search that scores subsets on inner folds."""
 
-    classifier: Any = "naive_bayes"
+    default_models: ClassVar = {"classification": "naive_bayes", "regression": "ridge"}
+
     scoring: str = "balanced_accuracy"
     cv: int = 5
 
@@ -125,7 +123,7 @@ class _Sequential(AroundClassifier):
         raise NotImplementedError
 
     def _scorer(self, X: Floats, y: Integers, groups: Any) -> Score:
-        classifier = build_classifier(self.classifier, self._seed())
+        classifier = self._model(self._seed())
         folds = []
         for train, test in inner_folds(y, groups, self.cv, self._seed()):
             fit = partial(fit_copy, classifier, groups=None if groups is None else groups[train])
@@ -137,13 +135,13 @@ class _Sequential(AroundClassifier):
 
     def warm_up(self) -> None:
         super().warm_up()
-        classifier = build_classifier(self.classifier)
+        classifier = self._model()
         if fold_type(classifier) in (BayesFold, KnnFold):
             Forward(classifier=classifier, cv=2).fit(np.eye(4), [0, 0, 1, 1])
 
     def _seconds(self, subsets: list[tuple[int, int]], rows: int, classes: int, adding: bool) -> float:
         """The time to score these (count, width) of subsets."""
-        classifier = build_classifier(self.classifier)
+        classifier = self._model()
         count, kind = sum(count for count, _ in subsets), fold_type(classifier)
         if kind is BayesFold:
             return 0.03 + count * rows * (5e-9 + 1.5e-9 * classes)
