@@ -1,7 +1,7 @@
 """Times `fsbench run --no-report` against plain_study.py: whole processes, on two cores.
 
 fsbench also scores `random` and `all_features`, stores every prediction and prints the statistics; the
-script does none of that. Run `python benchmarks/harness.py [harness|study|wrapped]`, with FSBENCH_DATA set.
+script does none of that. Run `python benchmarks/harness.py [harness|regression|study|wrapped]`, with FSBENCH_DATA set.
 """
 
 import json
@@ -14,7 +14,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
+from scipy.io import savemat
 from tabulate import tabulate
+
+from fsbench.data.load import load_dataset
+from fsbench.data.spec import DatasetSpec
+from fsbench.tasks.regression.task import Regression
 
 HERE = Path(__file__).resolve().parent
 DATA = Path(os.environ.get("FSBENCH_DATA") or HERE.parents[1] / "shared" / "data")
@@ -43,8 +48,20 @@ SUITES = {
 }
 
 
+def regression_suite(folder: Path) -> dict[str, Any]:
+    """The script reads MATLAB files, so both sides get these tables as such."""
+    datasets = []
+    for name in ("riboflavin", "gasoline", "PAC", "NIRsoil"):
+        data = load_dataset(DatasetSpec(use=f"cran:{name}"), Path(), 0, Regression)
+        savemat(folder / f"{name}.mat", {"X": data.X, "Y": data.y[:, None]})
+        datasets.append({"name": name, "path": str(folder / f"{name}.mat"), "groups": "none"})
+    shared = {key: SUITES["harness"][key] for key in ("selectors", "sizes", "cv")}
+    models = {"regressors": ["ridge", "knn"], "metrics": ["r2", "rmse", "mae"]}
+    return {"task": "regression", "datasets": datasets, **shared, **models}
+
+
 def timed(keys: dict[str, Any], way: str, jobs: int = 2, cold: bool = False) -> tuple[float, pd.DataFrame]:
-    """Seconds, and the mean scores by dataset, selector and classifier. `cold` has nothing compiled."""
+    """Seconds, and the mean scores by dataset, selector and model. `cold` has nothing compiled."""
     with TemporaryDirectory() as folder:
         file, out = Path(folder, "suite.json"), Path(folder, "out")
         file.write_text(json.dumps(keys))
@@ -66,16 +83,19 @@ def timed(keys: dict[str, Any], way: str, jobs: int = 2, cold: bool = False) -> 
         subprocess.run([sys.executable, *command], check=True, capture_output=True, env=environment)
         seconds = time.perf_counter() - start
         scores = pd.read_csv(out / "scores.csv" if way == "fsbench" else out)
-    return seconds, scores.groupby(["dataset", "selector", "classifier"])[METRICS].mean()
+    scores = scores.rename(columns={"classifier": "model", "regressor": "model"})
+    unitless = ["r2"] if "r2" in scores else METRICS
+    return seconds, scores.groupby(["dataset", "selector", "model"])[unitless].mean()
 
 
-def measure(name: str) -> list[tuple[Any, ...]]:
-    keys = SUITES[name]
+def measure(name: str, folder: Path) -> list[tuple[Any, ...]]:
+    keys = regression_suite(folder) if name == "regression" else SUITES[name]
     timed(keys | {"cv": {"folds": 2, "repeats": 1}, "sizes": [5]}, "fsbench")  # compiles, if nothing has yet
     ours, our_scores = timed(keys, "fsbench")
     rows = []
     for way, peer, target in {
         "harness": [("loop", "a careful script", 5), ("grid", "GridSearchCV", 15)],
+        "regression": [("loop", "a careful script", 5)],
         "study": [("loop", "a careful script", 10)],
         "wrapped": [("loop", "a careful script", 1)],
     }[name]:
@@ -92,6 +112,8 @@ def measure(name: str) -> list[tuple[Any, ...]]:
 
 
 if __name__ == "__main__":
-    table = [row for name in sys.argv[1:] or SUITES for row in measure(name)]
+    with TemporaryDirectory() as scratch:
+        names = sys.argv[1:] or [*SUITES, "regression"]
+        table = [row for name in names for row in measure(name, Path(scratch))]
     headers = ("work", "against", "ours, s", "theirs, s", "ratio", "target", "median gap", "largest gap")
     print(tabulate(table, headers, tablefmt="github", floatfmt=".3g"))

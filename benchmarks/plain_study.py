@@ -16,13 +16,20 @@ from joblib import Parallel, delayed
 from scipy.io import loadmat
 from scipy.special import softmax
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_selection import SelectKBest, f_classif, mutual_info_classif
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score, f1_score, roc_auc_score
+from sklearn.feature_selection import SelectKBest, f_classif, f_regression, mutual_info_classif
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import (
+    balanced_accuracy_score,
+    f1_score,
+    mean_absolute_error,
+    r2_score,
+    roc_auc_score,
+    root_mean_squared_error,
+)
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -52,6 +59,7 @@ CLASSIFIERS = {
     "svm": SVC,
     "random_forest": lambda: RandomForestClassifier(random_state=0),
 }
+REGRESSORS = {"ridge": Ridge, "knn": KNeighborsRegressor}
 
 
 def ranking(selector: str, X: Any, y: Any, depth: int) -> Any:
@@ -68,9 +76,22 @@ def ranking(selector: str, X: Any, y: Any, depth: int) -> Any:
 
         relief = fast_select.ReliefF(n_neighbors=10, discrete_limit=0, backend="cpu", n_jobs=1)
         return np.argsort(-relief.fit(X, y).feature_importances_)
-    return np.argsort(
-        -(f_classif(X, y)[0] if selector == "anova" else mutual_info_classif(X, y, random_state=0))
-    )
+    if selector == "mutual_info":
+        return np.argsort(-mutual_info_classif(X, y, random_state=0))
+    return np.argsort(-(f_regression if y.dtype.kind == "f" else f_classif)(X, y)[0])
+
+
+def classifier_scores(name: str, X: Any, y: Any, X_test: Any, y_test: Any) -> list[float]:
+    model = CLASSIFIERS[name]().fit(X, y)
+    margin = model.decision_function(X_test) if name == "svm" else model.predict_proba(X_test)[:, 1]
+    labels = margin > (0 if name == "svm" else 0.5)
+    scores = balanced_accuracy_score(y_test, labels), f1_score(y_test, labels, average="macro")
+    return [*scores, roc_auc_score(y_test, margin)]
+
+
+def regressor_scores(name: str, X: Any, y: Any, X_test: Any, y_test: Any) -> list[float]:
+    predicted = REGRESSORS[name]().fit(X, y).predict(X_test)
+    return [metric(y_test, predicted) for metric in (r2_score, root_mean_squared_error, mean_absolute_error)]
 
 
 def one_fold(suite: dict[str, Any], X: Any, y: Any, train: Any, test: Any) -> list[tuple[Any, ...]]:
@@ -80,19 +101,14 @@ def one_fold(suite: dict[str, Any], X: Any, y: Any, train: Any, test: Any) -> li
         order = ranking(selector, X_train, y[train], max(suite["sizes"]))
         for size in [X.shape[1]] if selector == "all_features" else suite["sizes"]:
             seen, unseen = X_train[:, order[:size]], X_test[:, order[:size]]
-            for name in suite["classifiers"]:
-                model = CLASSIFIERS[name]().fit(seen, y[train])
-                margin = (
-                    model.decision_function(unseen) if name == "svm" else model.predict_proba(unseen)[:, 1]
-                )
-                labels = margin > (0 if name == "svm" else 0.5)
-                scores = balanced_accuracy_score(y[test], labels), f1_score(y[test], labels, average="macro")
-                rows.append((selector, size, name, *scores, roc_auc_score(y[test], margin)))
+            for key, scores in (("classifiers", classifier_scores), ("regressors", regressor_scores)):
+                for name in suite.get(key, ()):
+                    rows.append((selector, size, name, *scores(name, seen, y[train], unseen, y[test])))
     return rows
 
 
 def loop(suite: dict[str, Any], X: Any, y: Any, folds: Any) -> list[tuple[Any, ...]]:
-    done = Parallel(JOBS)(delayed(one_fold)(suite, X, y, *split) for split in folds.split(X, y))
+    done = Parallel(JOBS)(delayed(one_fold)(suite, X, y, *split) for split in folds)
     return [row for rows in done for row in rows]
 
 
@@ -116,9 +132,14 @@ def main(way: str, suite_file: str, out: str) -> None:
     )
     for dataset in suite["datasets"]:
         table = loadmat(dataset["path"])
-        X, y = table["X"].astype(float), pd.factorize(table["Y"].ravel())[0]
-        rows += [(dataset["name"], *row) for row in {"loop": loop, "grid": grid}[way](suite, X, y, folds)]
-    pd.DataFrame(rows, columns=["dataset", "selector", "size", "classifier", *suite["metrics"]]).to_csv(out)
+        X, y = table["X"].astype(float), table["Y"].ravel()
+        if "regressors" in suite:
+            strata = pd.qcut(y, 5, labels=False)
+        else:
+            y = strata = pd.factorize(y)[0]
+        splits = list(folds.split(X, strata))
+        rows += [(dataset["name"], *row) for row in {"loop": loop, "grid": grid}[way](suite, X, y, splits)]
+    pd.DataFrame(rows, columns=["dataset", "selector", "size", "model", *suite["metrics"]]).to_csv(out)
 
 
 if __name__ == "__main__":
