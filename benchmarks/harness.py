@@ -1,7 +1,7 @@
 """Times `fsbench run --no-report` against plain_study.py: whole processes, on two cores.
 
 fsbench also scores `random` and `all_features`, stores every prediction and prints the statistics; the
-script does none of that. Run `python benchmarks/harness.py [harness|regression|study|wrapped]`, with FSBENCH_DATA set.
+script does none of that. Run `python benchmarks/harness.py [harness|regression|study|wrapped]`.
 """
 
 import json

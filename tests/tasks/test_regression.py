@@ -270,12 +270,12 @@ def test_the_commands_and_outputs_speak_of_regressors(cli, tmp_path):
     suite = "{name: s, task: regression, datasets: diabetes, selectors: anova, sizes: [2, 4], metrics: [mae]}"
     (tmp_path / "s.yaml").write_text(suite)
     assert "Regressors:" in cli("run", "s.yaml", "--dry-run").out
-    assert cli("run", "s.yaml", "-j", 1).code == cli("report", "results/s", "--out", "paper").code == 0
+    assert cli("run", "s.yaml", "-j", 1).code == cli("report", "results/s").code == 0
     scores = pd.read_csv(tmp_path / "results/s/scores.csv").query(
         "selector == 'anova' and regressor == 'knn'"
     )
     said = cli("debug", "s.yaml", "--dataset", "diabetes", "--selector", "anova", "--regressor", "knn").out
     assert f"mae: {scores['mae'].iloc[0]:g}" in said
-    for path in [*tmp_path.glob("paper/*.*"), *tmp_path.glob("results/s/*.*")]:
+    for path in tmp_path.glob("results/s/**/*.*"):
         if path.suffix in (".csv", ".md", ".tex", ".json"):
             assert "classifier" not in path.read_text(encoding="utf-8").lower(), path.name
