@@ -9,9 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fsbench.errors import InputError, unknown
@@ -86,6 +87,12 @@ class Method(BaseEstimator):
         raise NotImplementedError
 
     def _validate(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
+        if get_config()["assume_finite"] and _is_checked(X, y) and not hasattr(self, "feature_names_in_"):
+            # As in a run, where scikit-learn's checks would take longer than many a fit.
+            if reset:
+                self.n_features_in_ = X.shape[1]
+            if X.shape[1] == self.n_features_in_:
+                return X if isinstance(y, str) else (X, y)
         formats = ("csr", "csc") if self.accepts_sparse else False
         return validate_data(self, X, y, dtype=np.float64, accept_sparse=formats, reset=reset)
 
@@ -93,6 +100,13 @@ class Method(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = self.accepts_sparse
         return tags
+
+
+def _is_checked(X: Any, y: Any) -> bool:
+    """Whether these are plain arrays that scikit-learn's checks would pass on as they are."""
+    if not (type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size):
+        return False
+    return isinstance(y, str) or (type(y) is np.ndarray and y.shape == X.shape[:1] and y.dtype.kind in "if")
 
 
 class FeatureSelector(SelectorMixin, Method):
@@ -230,7 +244,7 @@ class FeatureSelector(SelectorMixin, Method):
         self._n_candidates = len(constant)
 
     def _target_for_fit(self, y: NDArray[Any]) -> NDArray[Any]:
-        self._saw_fractions = y.dtype.kind == "f" and type_of_target(y) == "continuous"
+        self._saw_fractions = y.dtype.kind == "f" and bool((y % 1).any())
         if self.target_task == "regression":
             return y.astype(np.float64)
         if self._task == "regression":

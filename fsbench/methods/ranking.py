@@ -23,7 +23,9 @@ def constant_columns(X: Any) -> NDArray[np.bool_]:
     """Mask of the columns of a dense or sparse matrix that hold a single value."""
     if sparse.issparse(X):
         return np.asarray(np.ravel((X.max(axis=0) - X.min(axis=0)).toarray()) == 0)
-    return np.asarray((X[0] == X).all(axis=0))
+    constant = np.asarray((X[0] == X[:: len(X) // 8 + 1]).all(axis=0))  # a few rows rule out most
+    constant[constant] = (X[0, constant] == X[:, constant]).all(axis=0)
+    return constant
 
 
 def read_ranking(selector: Any, constant: NDArray[np.bool_]) -> NDArray[np.intp] | None:

@@ -39,7 +39,7 @@ def select(make: Callable[[], FeatureSelector], data: FoldData, blank: Selection
         )
     required = np.array(data.dataset.required, dtype=np.int32)
     if subset is not None:
-        subset = np.union1d(required, subset).astype(np.int32)
+        subset = _sorted_set(np.concatenate([required, subset]))
     exhaustive = True
     if ranking is not None:
         ranking = pd.unique(np.concatenate([required, ranking])).astype(np.int32)
@@ -98,8 +98,12 @@ class _Fitter:
         subset = None if support is None else np.flatnonzero(support)
         if not selector.extracts:
             ranking = None if ranking is None else pd.unique(self._owners[ranking])
-            subset = None if subset is None else np.unique(self._owners[subset])
+            subset = None if subset is None else _sorted_set(self._owners[subset])
         return _Choice(selector, ranking, subset)
+
+
+def _sorted_set(columns: Any) -> Columns:
+    return np.flatnonzero(np.bincount(columns)).astype(np.int32)
 
 
 def _matrix(selector: FeatureSelector, data: FoldData, rows: Any) -> Any:

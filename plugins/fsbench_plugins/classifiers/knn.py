@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.neighbors import KNeighborsClassifier
 
 from fsbench import Classifier
 from fsbench_plugins.numerics.arrays import Floats, label_positions
@@ -24,7 +23,7 @@ class Knn(Neighbours, Classifier):
         self._train, self._codes = X, label_positions(y)
         self.n_neighbors_ = min(self.n_neighbors, len(y))
         if not self.has_own_vote():
-            self._other = self._general(KNeighborsClassifier, len(y)).fit(X, self._codes)
+            self._other = self._general(len(y)).fit(X, self._codes)
         return self
 
     def predict_proba(self, X: Any) -> Floats:

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.base import is_classifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
@@ -31,7 +32,7 @@ class Neighbours:
     def check_parameters(self) -> None:
         require_count("n_neighbors", self.n_neighbors)
         if not self.has_own_vote():
-            self._general(KNeighborsClassifier, self.n_neighbors)._validate_params()
+            self._general(self.n_neighbors)._validate_params()
 
     def estimate_seconds(self, rows: int, columns: int, classes: int) -> float:
         return 1e-4 + rows * (columns + 5) * (5e-9 + 2e-11 * rows)
@@ -41,7 +42,8 @@ class Neighbours:
         euclidean = self.metric == "euclidean" or (self.metric == "minkowski" and self.p == 2)
         return euclidean and self.weights == "uniform"
 
-    def _general(self, model: Any, rows: int) -> Any:
+    def _general(self, rows: int) -> Any:
+        model = KNeighborsClassifier if is_classifier(self) else KNeighborsRegressor
         return model(min(self.n_neighbors, rows), weights=self.weights, metric=self.metric, p=self.p)
 
     def _votes(self, train: Any, codes: Any, test: Any, widths: Any, classes: int) -> Floats:

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.neighbors import KNeighborsRegressor
 
 from fsbench import Regressor
 from fsbench_plugins.numerics.arrays import Floats
@@ -23,7 +22,7 @@ class Knn(Neighbours, Regressor):
         self._train, self._y = X, y
         self.n_neighbors_ = min(self.n_neighbors, len(y))
         if not self.has_own_vote():
-            self._other = self._general(KNeighborsRegressor, len(y)).fit(X, y)
+            self._other = self._general(len(y)).fit(X, y)
         return self
 
     def predict(self, X: Any) -> Floats:

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 from sklearn import linear_model
 
 from fsbench import Regressor
@@ -29,8 +30,11 @@ class Ridge(Regressor):
         require_between("alpha", self.alpha, 1e-12)
 
     def fit(self, X: Any, y: Any) -> Self:
-        fitted = linear_model.Ridge(self.alpha, tol=1e-10).fit(X, y)
-        self.coef_, self.intercept_ = fitted.coef_, fitted.intercept_
+        means = np.ravel(X.mean(axis=0))
+        weights = _weights(X - means, y - y.mean(), self.alpha) if isinstance(X, np.ndarray) else None
+        if weights is None:
+            weights = linear_model.Ridge(self.alpha, tol=1e-10).fit(X, y).coef_
+        self.coef_, self.intercept_ = weights, y.mean() - means @ weights
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -50,6 +54,15 @@ class Ridge(Regressor):
 
     def estimate_seconds(self, rows: int, columns: int, classes: int) -> float:
         return 1e-4 + rows * columns * (5e-9 + 5e-11 * min(rows, columns))
+
+
+def _weights(X: Floats, y: Floats, alpha: float) -> Floats | None:
+    """By the smaller of the two systems. None if rounding among huge values swallows the penalty."""
+    is_wide = X.shape[1] > len(X)
+    products = X @ X.T if is_wide else X.T @ X
+    products[np.diag_indices_from(products)] += alpha
+    _, solved, fault = dposv(products.T, y if is_wide else y @ X, lower=True, overwrite_a=True)
+    return None if fault else np.asarray(solved @ X if is_wide else solved)
 
 
 @kernel(fastmath={"reassoc", "contract"})
