@@ -1,6 +1,7 @@
 # Run this with `fsbench run suite.yaml`. Only `datasets` and `selectors` are required, and `fsbench list`
 # shows every name. Edit and run again: only what is new is computed.
 seed: 0
+# task: regression                   # or clustering; then list `regressors` or `clusterers`, and their metrics
 
 # plugins: [my_selector.py]          # your own methods; paths are relative to this file
 
