@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fsbench.board.cards import Environment, Terms
+from fsbench.board.cards import DatasetCard, Environment, MetricCard, Terms
 from fsbench.board.entries import CELL, VERSION, Board, Entry
 from fsbench.machine import installed_version
 from fsbench.store.records import EVERY_SIZE, Selection
 from fsbench.store.study import FoldKey
+from fsbench.tasks.metric import SPREAD
 
 ROUNDING = 1e-9
 # On another machine, rounding can tip a close prediction or a near tie between columns.
@@ -47,12 +48,12 @@ def score_faults(stored: Entry, again: Entry, board: Board, exact: bool) -> tupl
     claimed = stored.scores[stored.scores["status"] == "ok"]
     both = claimed.merge(again.scores, on=[*CELL, VERSION], suffixes=("", " again"))
     faults = []
-    for metric in (metric.name for metric in board.terms.metrics):
+    for card in board.terms.metrics if len(both) else ():
+        metric, scale = card.name, _scales(both, card, board.terms)
         old, new = both[metric].to_numpy(), both[f"{metric} again"].to_numpy()
-        change = np.where(np.isnan(old) & np.isnan(new), 0, np.nan_to_num(new - old, nan=np.inf))
+        change = np.where(np.isnan(old) & np.isnan(new), 0, np.nan_to_num((new - old) / scale, nan=np.inf))
         moved = np.abs(change) > ROUNDING
-        many = np.count_nonzero(np.abs(change) > SMALL_CHANGE) > SHARE_CHANGED * len(change)
-        if moved.any() and (exact or many or abs(change.mean()) > MEAN_CHANGE):
+        if moved.any() and (exact or not _is_slight(change, _start_errors(both, metric, board.terms))):
             worst = int(np.abs(change).argmax())
             faults.append(
                 f"{moved.sum():,} of {len(moved):,} {metric} scores differ. The board has {old[worst]:.6g} "
@@ -62,6 +63,31 @@ def score_faults(stored: Entry, again: Entry, board: Board, exact: bool) -> tupl
     if exact and not faults and not wrong.empty:
         faults.append(f"the number of features differs: {_place(wrong.iloc[0])}.")
     return len(both), faults
+
+
+def _unit(metric: MetricCard, dataset: DatasetCard) -> float:
+    """An error in the target's units is measured against that of predicting the mean."""
+    return abs(dataset.chance.get(metric.name, 0)) or 1.0 if metric.has_units else 1.0
+
+
+def _scales(both: pd.DataFrame, metric: MetricCard, terms: Terms) -> Any:
+    """What each cell's change is a share of."""
+    units = both["dataset"].map({one.name: _unit(metric, one) for one in terms.datasets}).to_numpy(float)
+    # A score that needs a floor can be of any size, and its rounding error grows with it.
+    unbounded = both["dataset"].isin([one.name for one in terms.datasets if metric.name in one.floor])
+    return np.where(unbounded, np.fmax(units, both[f"{metric.name} again"].abs()), units)
+
+
+def _start_errors(both: pd.DataFrame, metric: str, terms: Terms) -> Any:
+    """Each cell's standard error over its model's starts, any of which rounding may send elsewhere."""
+    if (starts := terms.task_type.starts) == 1:
+        return np.zeros(len(both))
+    return both[f"{metric.removesuffix(SPREAD)}{SPREAD} again"].fillna(0).to_numpy() / np.sqrt(starts)
+
+
+def _is_slight(change: Any, errors: Any) -> bool:
+    few = np.count_nonzero(np.abs(change) > SMALL_CHANGE + errors) <= SHARE_CHANGED * len(change)
+    return bool(few and abs(change.mean()) <= MEAN_CHANGE + np.linalg.norm(errors) / len(errors))
 
 
 def selection_faults(
@@ -117,15 +143,20 @@ def dataset_faults(stored: Board, again: Terms, features: Mapping[str, Sequence[
     for theirs in stored.terms.datasets:
         mine = ours[theirs.name]
         fields = [name for name in _DESCRIBING if getattr(mine, name) != getattr(theirs, name)]
-        numbers = [
-            (mine.test_share, theirs.test_share),
-            *((mine.chance[k], theirs.chance.get(k, np.nan)) for k in mine.chance),
-        ]
-        if not all(np.isclose(one, other) for one, other in numbers):
+        units = {metric.name: _unit(metric, mine) for metric in again.metrics}
+        if not (np.isclose(mine.test_share, theirs.test_share) and _close(mine.chance, theirs.chance, units)):
             fields.append("chance or test_share")
+        if not _close(mine.floor, theirs.floor, units):
+            fields.append("floor")
         if tuple(features[theirs.name]) != stored.dataset_files[theirs.name].features:
             fields.append("features")
         faults += [
             f"what it has as the {name} of {theirs.name} is not what the data gives." for name in fields
         ]
     return faults
+
+
+def _close(ours: Mapping[str, float], theirs: Mapping[str, float], units: Mapping[str, float]) -> bool:
+    return ours.keys() == theirs.keys() and all(
+        np.isclose(ours[metric] / units[metric], theirs[metric] / units[metric]) for metric in ours
+    )

@@ -1,19 +1,23 @@
 """The JSON files of a board. docs/boards.md describes the format."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from fsbench.errors import unknown
 from fsbench.hashing.fingerprint import digest
 from fsbench.store.study import AUTO, POOLED, MethodInfo, SelectorInfo
 from fsbench.suite.analysis_options import AnalysisOptions
 from fsbench.suite.schema import Count, Validation
-from fsbench.tasks.classification.task import Classification
+from fsbench.tasks.by_name import TASKS
 from fsbench.tasks.task import Task
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ENTRY_FILE = r"selectors/[a-z0-9_-]+/entry\.json|rescored/[a-z0-9_-]+/[a-f0-9]+\.csv|verified\.json"
+SUITE_KEYS = ("task", "seed", "cv", "sizes", "scale")
+"""The terms that are written as in a suite."""
 
 Index = Annotated[int, Field(ge=0)]
 
@@ -25,6 +29,7 @@ class Card(BaseModel):
 class MetricCard(Card):
     name: str
     greater_is_better: bool
+    has_units: bool = False
 
 
 class DatasetCard(Card):
@@ -38,6 +43,7 @@ class DatasetCard(Card):
     deepest_auto: Index
     test_share: float
     chance: dict[str, float]
+    floor: dict[str, float] = {}
     groups: int | None
     family: str
     relevant: tuple[Index, ...] | None
@@ -82,6 +88,7 @@ class DatasetFile(Card):
 class Terms(Card):
     """What every entry of a board was run under."""
 
+    task: str
     seed: int
     cv: dict[str, Any]
     sizes: list[Any] | None
@@ -89,11 +96,13 @@ class Terms(Card):
     scale: bool
     preprocess: list[Any] = []
     metrics: Annotated[list[MetricCard], Field(min_length=1)]
-    models: Annotated[list[MethodInfo], Field(min_length=1, alias="classifiers")]
+    models: Annotated[list[MethodInfo], Field(min_length=1)]
     datasets: Annotated[list[DatasetCard], Field(min_length=1)]
 
     @model_validator(mode="after")
-    def _is_a_scheme(self) -> Self:
+    def _can_be_run(self) -> Self:
+        if self.task not in TASKS:
+            raise ValueError(unknown("task", self.task, TASKS).rstrip("."))
         Validation.model_validate(self.cv)
         return self
 
@@ -103,7 +112,16 @@ class Terms(Card):
 
     @property
     def task_type(self) -> type[Task]:
-        return Classification  # format 1 holds no other
+        return TASKS[self.task]
+
+
+def terms_hashes(written: Mapping[str, Any]) -> dict[str, str]:
+    """For each dataset, a hash of all the terms that hold on it, which no other dataset affects.
+
+    It is of the terms as written, so that it outlives changes to the cards.
+    """
+    shared = digest({key: value for key, value in written.items() if key != "datasets"})
+    return {dataset["name"]: digest(shared, dataset) for dataset in written["datasets"]}
 
 
 class BoardCard(Card):
@@ -130,8 +148,8 @@ class Environment(Card):
 class EntryCard(SelectorInfo, frozen=True):
     origin: None = Field(default=None, exclude=True)
     environment: Environment
-    terms: str = ""
-    """The hash of the terms that it was run under."""
+    terms: dict[str, str] = Field(default_factory=dict)
+    """The datasets that it covers, each with the hash of the terms that it was run under there."""
     files: dict[str, str] = Field(default_factory=dict)
     """The hash of each of its tables."""
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.board.cards import FORMAT_VERSION, BoardCard, DatasetFile, EntryCard, Terms
+from fsbench.board.cards import FORMAT_VERSION, SUITE_KEYS, BoardCard, DatasetFile, EntryCard, Terms
 from fsbench.board.entries import CELL, VERSION, Board, Entry
 from fsbench.board.tables import score_columns
 from fsbench.privacy import without_paths
@@ -26,7 +26,8 @@ def board_of_run(folder: Path) -> tuple[Board, Study]:
         entries = {}
         for selector in study.selectors:
             own_card = _public(selector.model_dump()) | {"environment": study.environment}
-            card = EntryCard.model_validate(selector.origin["card"] if selector.origin else own_card)
+            fields = selector.origin["card"] if selector.origin else own_card
+            card = EntryCard.model_validate(fields | {"terms": {}})  # they are hashed when it is written
             rows = scores.iloc[rows_of.get(selector.name, [])][score_columns(terms)]
             entries[selector.name] = Entry(card, _fits(run, selector), rows.reset_index(drop=True))
         dataset_files = {dataset.name: _dataset_file(run, dataset) for dataset in study.datasets}
@@ -42,11 +43,11 @@ def terms_of(outline: Outline) -> Terms:
         datasets.append(vars(info) | named | {"source": _portable(source), "layout": ""})
     return Terms.model_validate(
         {
-            **{key: outline.suite[key] for key in ("seed", "cv", "sizes", "scale")},
+            **{key: outline.suite[key] for key in SUITE_KEYS},
             "auto": outline.auto,
             "preprocess": _public(outline.suite.get("preprocess", [])),
             "metrics": [asdict(metric) for metric in outline.metrics],
-            "classifiers": [_public(model.model_dump()) for model in outline.models],
+            "models": [_public(model.model_dump()) for model in outline.models],
             "datasets": datasets,
         }
     )

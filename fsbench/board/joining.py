@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.board.cards import slug
+from fsbench.board.cards import SUITE_KEYS, slug
 from fsbench.board.data_files import dataset_options
 from fsbench.board.entries import Board, Entry
 from fsbench.board.from_run import terms_of
 from fsbench.board.location import locate
 from fsbench.board.reading import open_board
 from fsbench.board.results import imports_for
-from fsbench.board.terms import refuse_other_terms
-from fsbench.errors import InputError
+from fsbench.board.terms import refuse_other_task, refuse_other_terms
+from fsbench.errors import InputError, within
 from fsbench.plan.methods import Planned, plan_selectors, seeded_as
 from fsbench.plan.outline import describe_suite, outline_of
 from fsbench.plan.plan import FixedSplits, Plan, load_plugins, make_plan
@@ -41,12 +41,12 @@ def joined(plan: Plan, board: Board, inspector: Inspector, allow_imports: bool) 
     """An inspected plan under the board's terms, with the board's entries in place of what it has already."""
     own = [selector for selector in plan.selectors if not _on_board(selector.info, board, plan.registry)]
     names = {selector.info.name for selector in own}
-    notes = [
-        f"{name} has changed since the board's entry, so it runs anew." for name in names & set(board.entries)
-    ]
+    full = board.full_entries
+    notes = [f"{name} has changed since the board's entry, so it runs anew." for name in names & set(full)]
+    notes += [note for name, note in board.partial_entries.items() if name not in names]
     versions = {model.info.name: model.info.version for model in plan.models}
     entries, changed = [], set()
-    for entry in (entry for name, entry in board.entries.items() if name not in names):
+    for entry in (entry for name, entry in full.items() if name not in names):
         lacking = {name for name, _ in versions.items() - entry.versions}
         changed |= lacking
         if not (lacking and entry.card.extracts):
@@ -72,6 +72,8 @@ def plan_under_terms(
     """A plan on the board's own folds. What the suite leaves out is the board's; the rest must agree."""
     terms, given, kind = board.terms, source.data, board.terms.task_type.model_kind
     with source.locating():
+        with within("task"):
+            refuse_other_task(given.get("task", terms.task), terms)
         registry = load_plugins(
             [Path(str(path)) for path in as_list(given.get("plugins", []))], source.folder
         )
@@ -80,7 +82,7 @@ def plan_under_terms(
         "selectors": [RANDOM],
         "timeout": board.card.timeout,
         "analysis": board.card.analysis,
-        **{key: getattr(terms, key) for key in ("seed", "cv", "sizes", "scale")},
+        **{key: getattr(terms, key) for key in SUITE_KEYS},
     }
     if "datasets" not in given:
         defaults["datasets"] = [dataset_options(dataset, terms, registry, data) for dataset in terms.datasets]
@@ -141,6 +143,8 @@ def _on_board(ours: SelectorInfo, board: Board, registry: Registry) -> bool:
             f"the board's {ours.name} is {theirs.use} with the parameters {theirs.params}; yours is "
             f"{ours.use} with {dict(ours.params)}. Give yours another `name`."
         )
+    if ours.name not in board.full_entries:
+        return False
     # An author's edit must show; a new release of a built-in need not rerun it.
     return ours.code == theirs.code or ours.name in REFERENCES or registry.is_built_in("selector", ours.use)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from fsbench.board.cards import BoardCard, slug
+from fsbench.board.cards import BoardCard, slug, terms_hashes
 from fsbench.board.entries import VERSION, Board, Entry
 from fsbench.board.from_run import board_of_run
 from fsbench.board.location import BOARD, Folder, file_hash
@@ -17,7 +17,6 @@ from fsbench.board.site import write_site
 from fsbench.board.tables import fits_table, header
 from fsbench.board.terms import refuse_other_terms
 from fsbench.errors import InputError
-from fsbench.hashing.fingerprint import digest
 from fsbench.report.csv_files import write_csv
 from fsbench.report.results import Results
 
@@ -83,13 +82,13 @@ def _refuse_foreign(root: Path) -> None:
 
 def _begin(board: Board, folder: Folder) -> Board:
     texts = {name: file.model_dump_json() + "\n" for name, file in board.dataset_files.items()}
-    written = board.card.model_dump(mode="json", by_alias=True)
+    written = board.card.model_dump(mode="json")
     for dataset in written["terms"]["datasets"]:
         dataset["layout"] = file_hash(texts[dataset["name"]].encode())
     for name, text in texts.items():
         folder.write(dataset_file_name(name), text)
     folder.write(BOARD, json.dumps(written, indent=1) + "\n")
-    return replace(board, card=BoardCard.model_validate(written), terms_hash=digest(written["terms"]))
+    return replace(board, card=BoardCard.model_validate(written), terms_hashes=terms_hashes(written["terms"]))
 
 
 def _additions(
@@ -99,14 +98,15 @@ def _additions(
     added, rescored, merged = [], [], dict(board.entries)
     for name, entry in ours.entries.items():
         theirs = board.entries.get(name)
-        if theirs is not None and _same_selections(entry, theirs, board):
+        agrees = theirs is not None and _same_selections(entry.on(theirs.datasets), theirs, board)
+        if theirs is not None and agrees and theirs.datasets == entry.datasets:
             new = pd.MultiIndex.from_frame(entry.scores[["model", VERSION]]).isin(
                 entry.versions - theirs.versions
             )
             if new.any():
                 rescored.append(replace(entry, scores=entry.scores[new]))
                 merged[name] = replace(theirs, scores=pd.concat([theirs.scores, entry.scores[new]]))
-        elif theirs is None or (replacing and name not in imported):
+        elif theirs is None or agrees or (replacing and name not in imported):
             added.append(entry)
             merged[name] = entry
         elif name not in imported:
@@ -119,7 +119,7 @@ def _additions(
     }
     after = replace(board, entries=merged, faults=faults)
     after.refuse_damaged()
-    if left_out := merged.keys() - {entry.card.name for entry in after.comparable()}:
+    if left_out := after.full_entries.keys() - {entry.card.name for entry in after.comparable()}:
         raise InputError(
             f"{min(left_out)} and the rest would be scored by different versions of a "
             f"{board.terms.task_type.model_kind}. Run your suite with --against this board, which scores all "
@@ -143,7 +143,8 @@ def _write_entry(entry: Entry, board: Board, folder: Folder) -> None:
     files = {
         name: _write_table(table, board, folder, f"selectors/{home}/{name}") for name, table in tables.items()
     }
-    card = entry.card.model_copy(update={"terms": board.terms_hash, "files": files})
+    terms = {name: hashed for name, hashed in board.terms_hashes.items() if name in entry.datasets}
+    card = entry.card.model_copy(update={"terms": terms, "files": files})
     folder.write(f"selectors/{home}/entry.json", card.model_dump_json(indent=1) + "\n")
 
 

@@ -1,7 +1,7 @@
 """Opens a board, checking its structure and hashes. Nothing that it names is imported."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -9,12 +9,23 @@ from typing import Any
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
-from fsbench.board.cards import FORMAT_VERSION, BoardCard, DatasetCard, DatasetFile, EntryCard, Mark, slug
+from fsbench.board.cards import (
+    FORMAT_VERSION,
+    BoardCard,
+    DatasetCard,
+    DatasetFile,
+    EntryCard,
+    Mark,
+    slug,
+    terms_hashes,
+)
 from fsbench.board.entries import CELL, VERSION, Board, Entry
 from fsbench.board.location import BOARD, MARKS, Location, file_hash
+from fsbench.board.migration import current_entry, current_terms
 from fsbench.board.tables import read_fits, read_scores
 from fsbench.errors import InputError
 from fsbench.hashing.fingerprint import digest
+from fsbench.store.study import ALL_ROWS
 
 SELECTIONS = "selections.csv"
 SCORES = "scores.csv"
@@ -36,17 +47,17 @@ def open_board(location: Location) -> Board:
             f"{location} has format {written['format']}, newer than this fsbench reads. Upgrade it."
         )
     with _reading(BOARD):
-        card = BoardCard.model_validate(written)
+        terms = current_terms(written)
+        card, hashes = BoardCard.model_validate(written | {"terms": terms}), terms_hashes(terms)
     dataset_files = {dataset.name: _dataset_file(location, dataset) for dataset in card.terms.datasets}
-    # The hash is of the terms as written, so that it outlives changes to the cards.
-    board = Board(card, dataset_files, {}, digest(written["terms"]))
+    board = Board(card, dataset_files, {}, hashes)
     contents = location.contents()
     with _reading(MARKS):
         marks = MARK_LIST.validate_json(location.read(MARKS)) if MARKS in contents else {}
     entries, faults = {}, {}
     for folder in (name.split("/")[1] for name in contents if name.startswith("selectors/")):
         try:
-            entry = _entry(location, board, folder, contents)
+            entry = _entry(location, board, written, folder, contents)
         except DamageError as error:
             faults[folder] = str(error)
             continue
@@ -64,18 +75,22 @@ def _dataset_file(location: Location, dataset: DatasetCard) -> DatasetFile:
         file = DatasetFile.model_validate_json(_hashed(location, name, dataset.layout))
         for tests in file.tests:
             rows = [row for test in tests for row in test]
-            if len(set(rows)) < len(rows) or max(rows) >= dataset.rows or len(tests[0]) == dataset.rows:
+            if len(set(rows)) < len(rows) or max(rows) >= dataset.rows:
                 raise ValueError("a repeat tests a row twice, or one that the dataset lacks")
+            if (len(tests[0]) == dataset.rows) != (dataset.split == ALL_ROWS):
+                raise ValueError(f"a fold must test all rows if, and only if, its split is {ALL_ROWS!r}")
         return file
 
 
-def _entry(location: Location, board: Board, folder: str, contents: Sequence[str]) -> Entry:
+def _entry(
+    location: Location, board: Board, written: Mapping[str, Any], folder: str, contents: Sequence[str]
+) -> Entry:
     with _reading(name := f"selectors/{folder}/entry.json"):
         content = location.read(name)
-        card = EntryCard.model_validate_json(content)
+        card = EntryCard.model_validate(current_entry(json.loads(content), written, board.terms_hashes))
         if slug(card.name) != folder:
             raise ValueError(f"the entry of {card.name!r} belongs in the folder {slug(card.name)}")
-        if card.terms != board.terms_hash:
+        if not card.terms or not card.terms.items() <= board.terms_hashes.items():
             raise ValueError(f"it was not run under the terms that {BOARD} has now")
     with _reading(name := f"selectors/{folder}/{SELECTIONS}"):
         fits = read_fits(_hashed(location, name, card.files[SELECTIONS]), card, board)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fsbench.board.cards import Environment
+from fsbench.board.cards import SUITE_KEYS, Environment
 from fsbench.board.entries import Board, Entry
 from fsbench.hashing.fingerprint import digest
 from fsbench.machine import environment
@@ -84,7 +84,7 @@ def _outline(
         datasets.append(
             DatasetInfo(**fields, features=file.features, repeats=len(file.tests), folds=len(file.tests[0]))
         )
-    suite = terms.model_dump(include={"seed", "cv", "sizes", "scale"})
+    suite = terms.model_dump(include=set(SUITE_KEYS))
     return Outline(
         name=board.card.name,
         seed=terms.seed,
@@ -97,7 +97,7 @@ def _outline(
             for one in terms.models
         ),
         model_kind=terms.task_type.model_kind,
-        metrics=tuple(MetricInfo(one.name, one.name, one.greater_is_better) for one in terms.metrics),
+        metrics=tuple(MetricInfo(**one.model_dump(), key=one.name) for one in terms.metrics),
         suite=suite | {"timeout": board.card.timeout, "analysis": analysis},
         environment=machine.model_dump(),
     )

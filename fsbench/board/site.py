@@ -12,6 +12,7 @@ from fsbench.report.results import Results
 
 def write_site(board: Board, folder: Folder) -> Results:
     results = Results(study_of(board), folder.root)
+    results.caveats.extend(board.partial_entries.values())
     sentences = [*results.verdict, *results.caveats]
     pages = {
         "index.html": render_report(results),

@@ -44,14 +44,14 @@ def fits_table(fits: Mapping[FoldKey, list[Selection]], board: Board) -> pd.Data
 def read_fits(content: bytes, card: EntryCard, board: Board) -> dict[FoldKey, list[Selection]]:
     fits: dict[FoldKey, list[Selection]] = {
         (name, repeat, fold): []
-        for name, file in board.dataset_files.items()
-        for repeat, fold, _ in file.folds()
+        for name in card.terms
+        for repeat, fold, _ in board.dataset_files[name].folds()
         if fold != POOLED
     }
     for row in _read(content, _FITS, board).to_numpy().tolist():
         dataset, repeat, fold, part, size, status, seconds, ranking, subset = row
         if (key := (dataset, repeat, fold)) not in fits:
-            raise ValueError(f"the board has no fold {key}")
+            raise ValueError(f"its datasets have no fold {key}")
         width = len(board.dataset_files[dataset].features)
         failure = None if status == "ok" else Failure(status, "failed where the board's entry was run")
         if (failure is None) != bool(ranking or subset):
@@ -73,7 +73,7 @@ def read_fits(content: bytes, card: EntryCard, board: Board) -> dict[FoldKey, li
 
 
 def read_scores(content: bytes, card: EntryCard, board: Board) -> pd.DataFrame:
-    """The scores, which must cover every cell once for each version of a classifier that they name."""
+    """The scores, which must cover every cell once for each version of a model that they name."""
     table = _read(content, score_columns(board.terms), board)
     metrics = [metric.name for metric in board.terms.metrics]
     table[metrics] = table[metrics].replace("", "nan").to_numpy(dtype=object).astype(float)
@@ -89,7 +89,7 @@ def read_scores(content: bytes, card: EntryCard, board: Board) -> pd.DataFrame:
 
 
 def _places(card: EntryCard, board: Board) -> Iterable[tuple[Any, ...]]:
-    for dataset in board.terms.datasets:
+    for dataset in (one for one in board.terms.datasets if one.name in card.terms):
         sizes = board.terms.size_names(dataset)
         if card.subset_only:
             sizes = [ALL if card.name == ALL_FEATURES else AUTO]

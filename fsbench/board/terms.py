@@ -5,12 +5,21 @@ from typing import Any
 
 from fsbench.board.cards import Terms
 from fsbench.errors import InputError
+from fsbench.store.study import ALL_ROWS
 from fsbench.suite.schema import Validation
 
 _MOST_SHOWN = 12
 
 
+def refuse_other_task(task: object, theirs: Terms) -> None:
+    if task != theirs.task:
+        raise InputError(
+            f"the task is {task} here, and {theirs.task} on the board. Choose a board of the same task."
+        )
+
+
 def refuse_other_terms(ours: Terms, theirs: Terms, more: list[str] | None = None) -> None:
+    refuse_other_task(ours.task, theirs)
     mine, board = _facts(ours), _facts(theirs)
     found = [
         f"{name}: {mine[name][1]} here, {shown} on the board"
@@ -31,6 +40,8 @@ def _facts(terms: Terms) -> dict[str, tuple[Any, str]]:
     """Each term's value, and how to show it."""
     cv, kind = Validation.model_validate(terms.cv), terms.task_type.model_kind
     scheme = {"folds": f"{cv.folds} folds", "holdout": f"holdout {cv.holdout}"}.get(cv.scheme, cv.scheme)
+    if not terms.task_type.holds_out_rows:
+        scheme = ALL_ROWS
     plain = {
         "seed": terms.seed,
         "cv": f"{cv.repeats} x {scheme}",
@@ -42,6 +53,9 @@ def _facts(terms: Terms) -> dict[str, tuple[Any, str]]:
         "datasets": ", ".join(sorted(dataset.name for dataset in terms.datasets)),
     }
     facts = {name: (value, str(value)) for name, value in plain.items()}
+    for metric in terms.metrics:
+        units = "the target's" if metric.has_units else "none"
+        facts[f"the units of {metric.name}"] = (units, units)
     for one in terms.models:
         facts[f"the settings of the {kind} {one.name}"] = (
             one.identity,

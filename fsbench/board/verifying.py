@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -109,7 +110,18 @@ def verify(
             allow_imports,
             partial(inspector.inspect, folder=None),
         )
-        audits = _Auditor(narrowed, plan, inspector, jobs, quiet).run(entries, share, seed, allow_imports)
+        audited = frozenset(dataset.name for dataset in terms.datasets)
+        audits = []
+        for covered in dict.fromkeys(entry.datasets & audited for entry in entries):
+            alike = [entry.on(covered) for entry in entries if entry.datasets & audited == covered]
+            if covered:
+                auditor = _Auditor(narrowed, _plan_on(plan, covered), inspector, jobs, quiet)
+                audits += auditor.run(alike, share, seed, allow_imports)
+            else:
+                audits += [Audit(entry.card.name) for entry in alike]
+    for audit in audits:
+        if note := whole.partial_entries.get(audit.selector):
+            audit.gaps.append(note.removeprefix(f"{audit.selector} "))
     features = {dataset.info.name: dataset.info.features for dataset in plan.datasets}
     if misdescribed := dataset_faults(narrowed, terms_of(outline_of(plan)), features):
         return [Audit(_WHOLE, misdescribed), *damaged, *audits]
@@ -121,6 +133,12 @@ def verify(
     if mark and isinstance(location, Folder) and location.writable:
         _record(whole, location, audits, complete=len(terms.datasets) == len(cards))
     return [*damaged, *audits]
+
+
+def _plan_on(plan: Plan, datasets: Collection[str]) -> Plan:
+    kept = [dataset.info.name in datasets for dataset in plan.datasets]
+    suite = plan.suite.model_copy(update={"datasets": list(compress(plan.suite.datasets, kept))})
+    return replace(plan, suite=suite, datasets=list(compress(plan.datasets, kept)))
 
 
 class _Auditor:
@@ -137,7 +155,6 @@ class _Auditor:
         self.here = Environment.model_validate(environment({}))
 
     def run(self, entries: Sequence[Entry], share: float, seed: int, allow_imports: bool) -> list[Audit]:
-        entries = [replace(entry, fits={fold: entry.fits[fold] for fold in self.folds}) for entry in entries]
         audits = [Audit(entry.card.name, folds=len(self.folds)) for entry in entries]
         samples, selectors = {}, []
         for entry, audit in zip(entries, audits, strict=True):
@@ -200,7 +217,7 @@ def _other_traits(stored: Entry, again: Entry) -> list[str]:
     """An extractor that passed for a selector, say, would be ranked where it must not be."""
     traits = [
         name
-        for name in ("extracts", "nested", "uses_labels")
+        for name in ("extracts", "nested", "uses_labels", "cuts_target")
         if getattr(stored.card, name) != getattr(again.card, name)
     ]
     return [f"the entry's {name!r} is not the selector's." for name in traits]
@@ -210,7 +227,7 @@ def _record(board: Board, folder: Folder, audits: Sequence[Audit], complete: boo
     before = {name: entry.mark for name, entry in board.entries.items() if entry.mark}
     marks = dict(before)
     for audit in audits:
-        name, share = audit.selector, audit.rerun / audit.folds
+        name, share = audit.selector, audit.rerun / max(audit.folds, 1)
         if audit.faults:
             marks.pop(name, None)
         elif complete and not audit.gaps and share > (marks[name].share_rerun if name in marks else 0):

@@ -24,6 +24,8 @@ def from_format_1(db: sqlite3.Connection, in_place: bool) -> sqlite3.Connection:
             original.backup(db := sqlite3.connect(""))
     with db:
         db.execute("BEGIN IMMEDIATE")
+        if db.execute("PRAGMA user_version").fetchone() != (1,):  # a run has migrated it meanwhile
+            return db
         for statement in _STATEMENTS:
             db.execute(statement)
         for (description,) in db.execute("SELECT description FROM study").fetchall():

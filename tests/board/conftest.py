@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import fsbench
+from fsbench.board.cards import terms_hashes
 from fsbench.board.location import file_hash
 
 
@@ -47,5 +48,18 @@ def forge(board):
         card = json.loads((home / "entry.json").read_text())
         card["files"][name] = file_hash((home / name).read_bytes())
         (home / "entry.json").write_text(json.dumps(card))
+
+    return change
+
+
+@pytest.fixture
+def mend_terms():
+    """Give a board this board.json, and its entries the hashes that go with it."""
+
+    def change(board, text):
+        (board / "board.json").write_text(text)
+        hashes = terms_hashes(json.loads(text)["terms"])
+        for path in board.glob("selectors/*/entry.json"):
+            path.write_text(json.dumps(json.loads(path.read_text()) | {"terms": hashes}))
 
     return change

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import fsbench
-from fsbench.hashing.fingerprint import digest
 
 VERIFY = ("verify", "board", "--jobs", "1")
 
@@ -141,12 +140,10 @@ def test_an_edited_page_and_a_removed_entry_are_reported(cli, board):
         ("0.333", "0.9", 1, "the chance or test_share of wine is not what the data gives"),
     ],
 )
-def test_edited_terms_are_caught_though_every_hash_was_mended(cli, board, old, new, code, message):
-    (board / "board.json").write_text(text := (board / "board.json").read_text().replace(old, new, 1))
-    for path in board.glob("selectors/*/entry.json"):
-        path.write_text(
-            json.dumps(json.loads(path.read_text()) | {"terms": digest(json.loads(text)["terms"])})
-        )
+def test_edited_terms_are_caught_though_every_hash_was_mended(
+    cli, board, mend_terms, old, new, code, message
+):
+    mend_terms(board, (board / "board.json").read_text().replace(old, new, 1))
     result = cli(*VERIFY, "--selector", "random")
     assert result.code == code
     assert message in result.out + result.err

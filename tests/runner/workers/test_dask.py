@@ -91,6 +91,13 @@ def test_timeouts_hold_on_a_cluster(run, cluster, plugin, tmp_path):
     assert list(scores.status) == ["timeout", "timeout", "ok", "ok", "ok"]
 
 
+@pytest.mark.parametrize("task", ["regression", "clustering"])
+def test_the_other_tasks_equal_their_local_runs(run, cluster, task):
+    local = run("local", task=task).scores
+    assert set(local.status) == {"ok"}
+    pd.testing.assert_frame_equal(run(task=task, scheduler=cluster.client).scores, local, check_exact=True)
+
+
 def test_scores_equal_the_local_runs_also_when_a_worker_is_killed(run, cluster, plugin, tmp_path):
     (tmp_path / "neighbour.py").write_text("SIGN = -1\n")
     keys = {"plugins": [plugin(TRAVELLING)], "selectors": ["travels", "dies", "anova"]}
