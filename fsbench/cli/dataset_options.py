@@ -21,7 +21,7 @@ DataFile = Annotated[
 ]
 
 _FLAGS: dict[str, tuple[Any, str, str]] = {
-    "target": (str, "COLUMN", "The labels: a name, a number from 1, first or last."),
+    "target": (str, "COLUMN", "What to predict: a name, a number from 1, first or last."),
     "drop": (list[str], "COLUMN", "Leave out a column; * and ? make a pattern. May be repeated."),
     "keep": (list[str], "COLUMN", "Keep a column that looks like an id, a date or a copy of the label."),
     "require": (list[str], "COLUMN", "A column that every selection must include."),
@@ -117,7 +117,7 @@ def in_flags(message: str) -> str:
     message = re.sub(r"`fold: \{column: (.*?), test: (.*?)\}`", r"--fold \1 --fold-test \2", message)
     message = re.sub(r"`classes: \{(.*?)\}`", _class_flags, message)
     message = message.replace("the label file's `encoding`", "--labels-encoding")
-    message = re.sub(r"`target: ([^`]*)`", r"--target \1", message)
+    message = re.sub(r"`(target|task): ([^`]*)`", r"--\1 \2", message)
     message = re.sub(r"`(id|match)`", r"--labels-\1", message)
     return re.sub(rf"`({'|'.join(_FLAGS)})(?:: ([^`]*))?`", flags, message)
 

@@ -16,14 +16,17 @@ _COLUMNS_SHOWN = 40
 def inspect_file(
     file: DataFile,
     options: DatasetOptions,
+    task: Annotated[
+        str, typer.Option(metavar="NAME", help="classification, regression or clustering.")
+    ] = "classification",
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every column.")] = False,
 ) -> None:
-    """Show how a file is read: its shape, classes and columns, what was inferred, and what stops a run."""
+    """Show how a file is read: its shape, target and columns, what was inferred, and what stops a run."""
     from fsbench.data.load import load_dataset
     from fsbench.data.summary import summarise
-    from fsbench.tasks.classification.task import Classification
+    from fsbench.tasks.by_name import task_named
 
-    dataset = load_dataset(dataset_spec(file, options), Path(), seed=0, task_type=Classification)
+    dataset = load_dataset(dataset_spec(file, options), Path(), seed=0, task_type=task_named(task))
     summary = summarise(dataset)
     if as_json:
         print(json.dumps(summary, indent=2))

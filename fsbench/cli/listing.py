@@ -11,7 +11,7 @@ import typer
 
 from fsbench.catalogue import NamedDataset, matching
 from fsbench.cli.run import Plugins
-from fsbench.errors import InputError, unknown
+from fsbench.errors import InputError
 
 if TYPE_CHECKING:
     from fsbench.registry import Kind, Registry
@@ -29,7 +29,8 @@ def list_plugins(
         list[str] | None, typer.Option(metavar="NAME", help="Only datasets of this field, such as radiomics.")
     ] = None,
     task: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only datasets for classification or regression.")
+        str | None,
+        typer.Option(metavar="NAME", help="Only datasets that suit a task, such as regression."),
     ] = None,
     wide: Annotated[
         bool | None,
@@ -51,8 +52,10 @@ def list_plugins(
     if is_filtered and kinds not in ([], ["dataset"]):
         raise InputError("--domain, --task, --wide and --json apply to datasets only.")
     every = registry.named_datasets()
-    if task is not None and task not in (tasks := sorted({one.task for one in every.values()})):
-        raise InputError(unknown("task", task, tasks))
+    if task is not None:
+        from fsbench.tasks.by_name import task_named
+
+        task = task_named(task).dataset_task
     found = matching(every, domain or (), task, wide, words)
     if as_json:
         print(json.dumps([_facts(name, one) for name, one in found.items()], indent=2))

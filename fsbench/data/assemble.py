@@ -126,7 +126,8 @@ def split_labels(
     table: Table, target: int | Factor, spec: DatasetSpec, task_type: type["Task"], strict: bool = True
 ) -> tuple[Table, Factor]:
     """The labelled rows that the options choose, and their labels. See `rows_where` for `strict`."""
-    labels = target if isinstance(target, Factor) else table.factor(target)
+    labels = target if isinstance(target, Factor) else table.cells(target)
+    labels = replace(labels, decimal=labels.decimal or spec.decimal)
     with within("where"):
         table, labels = rows_where(table, labels, spec, strict)
     with within("target"):

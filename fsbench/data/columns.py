@@ -1,6 +1,5 @@
 """Decides what each column with words in it is: numbers, categories or dates."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -18,9 +17,6 @@ from fsbench.data.unreadable import MARKS, refuse_unreadable
 from fsbench.errors import InputError
 from fsbench.text import counted, first_few, quote
 
-_MEASUREMENT = re.compile(
-    r"[<>~\u2264\u2265(]?=? ?[-+]?\d+([.,]\d+)* ?(\xb0?[^\W\d]{1,7}(/\w{1,4})?|[)*\xb0-]|\xb1 ?[\d.,]+)?"
-)
 _MOST_CODES = 8
 
 
@@ -109,21 +105,13 @@ class ColumnReader:
             return np.nan if with_point is None else with_point
         if self._decimal is None and with_point is not None and with_comma is not None:
             row = int(np.argmax(self.table.text[column] == self.table.words.index(word)))
-            raise InputError(
-                f"{self.table.place(row, column)}: {quote(word)} may be {with_point:g} or {with_comma:g}. "
-                "Set `decimal` to '.' or ',' to say which mark the file uses for decimals."
-            )
+            raise InputError(f"{self.table.place(row, column)}: {spelling.two_readings(word)}")
         number = with_comma if self._decimal == "," else with_point
         return np.nan if number is None else number
 
     @cached_property
     def _decimal(self) -> str | None:
-        if self.table.decimal:
-            return self.table.decimal
-        if (np.nan_to_num(self.table.numbers[:1000], posinf=0, neginf=0) % 1).any():
-            return "."
-        shown = spelling.decimal_marks_shown(self.table.words)
-        return shown.pop() if len(shown) == 1 else None
+        return spelling.decimal_mark_of(self.table)
 
     def _refuse_stray_words(self, column: int, numbers: np.ndarray, word_rows: np.ndarray) -> None:
         """Stop where a column of measurements would become categories because of how some are written."""
@@ -136,7 +124,7 @@ class ColumnReader:
             if len(numbers):
                 self._remark("Read a mix of words and a few numbers as categories in", column)
             return
-        have_units = len(words) > _MOST_CODES and all(map(_MEASUREMENT.fullmatch, words))
+        have_units = len(words) > _MOST_CODES and all(map(spelling.MEASUREMENT.fullmatch, words))
         are_misspelt = all(spelling.read_number(word, "," if self._decimal != "," else ".") for word in words)
         if not (len(numbers) >= len(word_rows) or len(distinct) > len(words) or have_units or are_misspelt):
             return

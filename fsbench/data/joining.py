@@ -39,8 +39,9 @@ def join_labels(table: Table, spec: DatasetSpec, base_dir: Path, task_type: type
             f"name the column of {path.name} with the labels in `target`. {task_type.suggest_targets(other)}"
         )
     target = rest[0] if spec.target is None else finder.one(spec.target)
-    rows = _matching_rows(ids, their_ids, other.factor(target), path.name)
-    table.target = other.factor(target).padded(rows)
+    labels = other.cells(target)
+    rows = _matching_rows(ids, their_ids, labels, path.name)
+    table.target = labels.padded(rows)
     table.notes.append(
         f"Took {quote(other.name(target))} from {path.name} as the target, matching its "
         f"{quote(their_ids.name)} to {quote(ids.name)}."

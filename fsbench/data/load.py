@@ -20,7 +20,7 @@ from fsbench.data.orientation import advising_transpose
 from fsbench.data.probes import with_probes
 from fsbench.data.readers import read_file
 from fsbench.data.sampling import at_most
-from fsbench.data.sources import check_task, resolve
+from fsbench.data.sources import resolve
 from fsbench.data.spec import DatasetSpec, GroupsSpec
 from fsbench.data.table import Table
 from fsbench.data.transposing import transposed
@@ -32,9 +32,7 @@ if TYPE_CHECKING:
 
 def load_dataset(spec: DatasetSpec, base_dir: Path, seed: int, task_type: type["Task"]) -> Dataset:
     """Read a dataset. Paths are relative to `base_dir`; `seed` serves generators, probes and `max_rows`."""
-    if spec.use is not None:
-        check_task(spec, task_type.dataset_task)
-    spec = resolve(spec, base_dir, seed)
+    spec = resolve(spec, base_dir, seed, task_type)
     table, spec_left = read_table(spec, base_dir, task_type)
     with advising_transpose(table, spec_left):
         dataset = assemble(table, spec_left, task_type)
@@ -51,7 +49,8 @@ def load_cohort(
     spec: DatasetSpec, base_dir: Path, first: Dataset, needed: Sequence[int] | None = None
 ) -> Dataset:
     """Read a second table, such as a test set, as `match_cohort` describes."""
-    table, spec = read_table(resolve(spec, base_dir, 0), base_dir, type(first.task))
+    task_type = type(first.task)
+    table, spec = read_table(resolve(spec, base_dir, 0, task_type), base_dir, task_type)
     return match_cohort(table, spec, first, needed)
 
 

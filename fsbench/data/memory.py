@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api import types
 
 from fsbench.data.limits import check_shape
-from fsbench.data.table import Factor, Table, Vocabulary
+from fsbench.data.table import Entry, Factor, Table, Vocabulary
 from fsbench.data.unreadable import NESTED
 from fsbench.data.values import ValueParser, value_text
 from fsbench.errors import InputError
@@ -40,14 +40,22 @@ def factor_of(values: Any, name: str, rows: int) -> Factor:
     """One label or subject per row, from a list, an array or a Series."""
     if not isinstance(values, pd.Series | pd.Categorical):
         array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+        if isinstance(values, np.ma.MaskedArray):
+            array = np.array(values.tolist(), dtype=object)
         if array.ndim == 0 or array.size != max(array.shape):
             raise InputError(f"`{name}` must hold one value per row, but its shape is {array.shape}.")
         values = array.ravel()
     if len(values) != rows:
         raise InputError(f"`{name}` has {len(values):,} values for {rows:,} rows. Give one per row.")
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    levels = [value_text(level) for level in distinct]
+    levels = _entries(distinct)
     return Factor(name, codes, levels, isinstance(values.dtype, pd.CategoricalDtype)).renamed(levels)
+
+
+def _entries(distinct: Any) -> list[Entry]:
+    if distinct.dtype.kind != "f" or isinstance(distinct.dtype, pd.CategoricalDtype):
+        return [value_text(value) for value in distinct]
+    return [value if value is not pd.NA and value == value else "" for value in distinct]
 
 
 def append_table(table: Table, more: Table) -> range:

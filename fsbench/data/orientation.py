@@ -23,15 +23,16 @@ def advising_transpose(table: Table, spec: DatasetSpec) -> Iterator[None]:
         for name, *values in _candidate_rows(table, spec):
             present = [value for value in values if value]
             levels = list(dict.fromkeys(present))
-            if not (name and 2 <= len(levels) <= len(present) / 2):
+            if not name or len(levels) < 2:
                 continue
-            if spec.target is None and name[0].isalpha() and _stands_out(len(levels), table):
+            repeats = len(levels) <= len(present) / 2
+            if spec.target is None and repeats and name[0].isalpha() and _stands_out(len(levels), table):
                 raise InputError(
                     f"{error} If the samples are columns and the row {quote(name)} holds their labels, set "
                     f"`transpose` and `target: {option_value(name)}`.",
                     error.at,
                 ) from error
-            if loose(name) == loose(str(spec.target)):
+            if loose(name) == loose(str(spec.target)) and (repeats or name not in table.names):
                 raise InputError(
                     f"{quote(name)} names a row ({first_few(levels)}), so the samples are columns. Set "
                     "`transpose`.",

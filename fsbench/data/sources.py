@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -12,18 +12,16 @@ from fsbench.data.spec import DatasetSpec
 from fsbench.errors import InputError, unknown
 from fsbench.registry import current_registry
 
+if TYPE_CHECKING:
+    from fsbench.tasks.task import Task
 
-def check_task(spec: DatasetSpec, task: str) -> None:
-    """Refuse a named dataset that is meant for another task, before it is downloaded."""
-    name = _registered_name(spec.use or "")
-    if (
-        (named := current_registry().named_datasets().get(name))
-        and named.task != task
-        and spec.target is None
-    ):
+
+def _check_task(name: str, meant_for: str | None, spec: DatasetSpec, task_type: type["Task"] | None) -> None:
+    """Refuse a dataset that is meant for another task, unless the user has chosen the target."""
+    if task_type and meant_for not in (None, task_type.dataset_task) and spec.target is None:
         raise InputError(
-            f"{name} is a {named.task} dataset, and the task here is {task}. `fsbench list datasets --task "
-            f"{task}` shows those that suit."
+            f"{name} is a {meant_for} dataset, and the task here is {task_type.name}. Set "
+            f"`task: {meant_for}`, or choose one that `fsbench list datasets --task {task_type.name}` shows."
         )
 
 
@@ -35,7 +33,9 @@ def _registered_name(use: str) -> str:
     return next((name for name in registry.named_datasets() if loose_name(name) == loose_name(use)), use)
 
 
-def resolve(spec: DatasetSpec, base_dir: Path, seed: int) -> DatasetSpec:
+def resolve(
+    spec: DatasetSpec, base_dir: Path, seed: int, task_type: type["Task"] | None = None
+) -> DatasetSpec:
     """The same dataset, given as a file or as data in memory. The user's options win over the source's."""
     if spec.is_set:
         raise InputError("`domain` and `wide` stand for several datasets, which only a suite can take.")
@@ -52,8 +52,11 @@ def resolve(spec: DatasetSpec, base_dir: Path, seed: int) -> DatasetSpec:
         raise InputError(f"{spec.use!r} needs the dataset's name or number after the colon.")
     has_prefix = use not in names and bool(colon) and prefix + colon in names
     loader = registry.load("dataset", prefix + colon if has_prefix else use)
+    if isinstance(loader, NamedDataset):
+        _check_task(use, loader.task, spec, task_type)  # before it is downloaded
     try:
         offered = _as_options(_call(loader, [rest] if has_prefix else [], spec.params, seed, spec.target))
+        _check_task(use, offered.pop("task", None), spec, task_type)
         if "target" in own and isinstance(offered.get("y"), pd.Series) and offered["y"].name == own["target"]:
             del own["target"]
         for key in offered.keys() & {"drop", "keep", "categorical", "where"}:

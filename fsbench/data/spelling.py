@@ -8,7 +8,8 @@ from contextlib import suppress
 import numpy as np
 
 from fsbench.data.references import loose
-from fsbench.data.table import Factor, Indices, spell
+from fsbench.data.table import Factor, Floats, Indices, Table, spell
+from fsbench.text import quote
 
 MISSING_WHERE_DECLARED = frozenset({"", "?", "<null>"})
 """Where the source lists its categories, any other word is one of them."""
@@ -42,6 +43,11 @@ _DATES = (
     rf"{_MONTH}[-/ ]+({_DAY},? +({_TIME} )?)?{_YEAR}",
 )
 DATE = re.compile(rf"{_WEEKDAY}({'|'.join(_DATES)})([t,: ]+{_TIME})?|{_TIME}", re.IGNORECASE)
+
+MEASUREMENT = re.compile(
+    r"[<>~\u2264\u2265(]?=? ?[-+]?\d+([.,]\d+)* ?(\xb0?[^\W\d]{1,7}(/\w{1,4})?|[)*\xb0-]|\xb1 ?[\d.,]+)?"
+)
+"""A number with a unit, a limit or a footnote's mark."""
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -85,6 +91,27 @@ def decimal_marks_shown(words: Iterable[str]) -> set[str]:
             fitting = [mark for mark in ".," if read_number(word, mark) is not None]
             shown.update(fitting if len(fitting) == 1 else ())
     return shown
+
+
+def decimal_mark(numbers: Floats, words: Iterable[str]) -> str | None:
+    """The mark that cells show, where no reader has told it. `numbers` were parsed with a point."""
+    if (np.nan_to_num(numbers, posinf=0, neginf=0) % 1).any():
+        return "."
+    shown = decimal_marks_shown(words)
+    return shown.pop() if len(shown) == 1 else None
+
+
+def decimal_mark_of(table: Table) -> str | None:
+    numbers = table.numbers.data if table.is_sparse else table.numbers
+    return table.decimal or decimal_mark(numbers[:1000], table.words)
+
+
+def two_readings(word: str) -> str:
+    """Sentences for an error on a number that can be read with either mark."""
+    return (
+        f"{quote(word)} may be {read_number(word, '.'):g} or {read_number(word, ','):g}. "
+        "Set `decimal` to '.' or ',' to say which mark the file uses for decimals."
+    )
 
 
 def canonical(text: str) -> str:

@@ -19,13 +19,13 @@ def summary_rows(table: Table, labels: Factor) -> Indices:
         captions.append(table.factor(first))
     found = np.zeros(table.n_rows, dtype=bool)
     for column in captions:
-        words = [level for level in column.levels if _bare(level) in _ALL]
+        words = [level for level in column.words.values() if _bare(level) in _ALL]
         if _PLAIN.isdisjoint(map(_bare, words)):
             continue
         rows = column.rows_of(words)
         others = table.n_rows - len(rows)
         is_at_end = len(rows) == len(words) and rows[0] == others
-        is_among_ids = column is not labels and len(column.levels) - len(words) >= max(10, 0.95 * others)
+        is_among_ids = column is not labels and len(column.entries) - len(words) >= max(10, 0.95 * others)
         found[rows] |= len(rows) < others and (is_at_end or is_among_ids)
     return np.flatnonzero(found)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 from unicodedata import normalize
 
@@ -15,11 +15,19 @@ from fsbench.text import first_few, quote
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Codes = NDArray[np.int32]
+Entry = str | float | np.floating[Any]
 
 
 def spell(number: float) -> str:
     """A number as a label or an id, so that 1, 1. and 1.0 are the same."""
     return "" if number != number else repr(float(number) + 0.0).removesuffix(".0")
+
+
+def _as_text(entry: Entry) -> str:
+    if isinstance(entry, str):
+        return entry
+    # A float32 is spelt by its own shortest digits.
+    return spell(entry if isinstance(entry, float) else float(str(entry)))
 
 
 @dataclass(frozen=True)
@@ -28,30 +36,46 @@ class Factor:
 
     name: str
     codes: Indices
-    levels: list[str]
+    entries: Sequence[Entry]
+    """The levels. Numbers among them are spelt only on demand, which a target of numbers never needs."""
     declared: bool = False
     """The source says that these are categories, so their spelling is exact."""
     literal: bool = False
     """The source declares ? as one of them, so only an empty value is missing."""
+    decimal: str | None = None
+    """The decimal mark of the file that it came from, where that is known."""
 
-    def renamed(self, levels: Sequence[str]) -> Self:
+    @cached_property
+    def levels(self) -> list[str]:
+        return list(map(_as_text, self.entries))
+
+    @cached_property
+    def words(self) -> dict[int, str]:
+        """By level, the entries that are text."""
+        return {level: entry for level, entry in enumerate(self.entries) if isinstance(entry, str)}
+
+    def numbers(self) -> Floats:
+        """Each level's number, with NaN for the words."""
+        return np.array([np.nan if isinstance(entry, str) else entry for entry in self.entries], dtype=float)
+
+    def renamed(self, levels: Sequence[Entry]) -> Self:
         """With a new name for each level. Levels given the same name become one."""
         index = {level: position for position, level in enumerate(dict.fromkeys(levels))}
         codes = self.codes if len(index) == len(levels) else np.array([index[x] for x in levels])[self.codes]
-        return replace(self, codes=codes, levels=list(index))
+        return replace(self, codes=codes, entries=list(index))
 
     def take(self, rows: Indices) -> Self:
         codes, used = pd.factorize(self.codes[rows])
-        return replace(self, codes=codes, levels=[self.levels[level] for level in used])
+        return replace(self, codes=codes, entries=[self.entries[level] for level in used.tolist()])
 
     def padded(self, rows: Indices) -> Self:
         """The values in these rows, and an empty one for row -1."""
-        levels = [*self.levels, ""]
-        longer = replace(self, codes=np.append(self.codes, len(self.levels)), levels=levels)
-        return longer.renamed(levels).take(rows)
+        entries = [*self.entries, ""]
+        longer = replace(self, codes=np.append(self.codes, len(self.entries)), entries=entries)
+        return longer.renamed(entries).take(rows)
 
     def counts(self) -> Indices:
-        return np.bincount(self.codes, minlength=len(self.levels))
+        return np.bincount(self.codes, minlength=len(self.entries))
 
     def rows_of(self, levels: Iterable[str]) -> Indices:
         wanted = set(levels)
@@ -142,15 +166,20 @@ class Table:
 
     def factor(self, column: int) -> Factor:
         """The column as text."""
+        cells = self.cells(column)
+        return cells.renamed(cells.levels)
+
+    def cells(self, column: int) -> Factor:
+        """The column with its numbers unspelt. Beside decimal commas, the word 1.234 is not that number."""
         words = self.text.get(column)
         keys, numbers = pd.factorize(self.values(column))
         keys = np.where(keys < 0, 0, -keys - 1)
         merged: Any = keys if words is None else np.where(words > 0, words, keys)
         codes, used = pd.factorize(merged)
-        levels = [self.words[key] if key >= 0 else spell(numbers[-key - 1]) for key in used.tolist()]
-        return Factor(
-            self.name(column), codes, levels, column in self.declared, column in self.literal
-        ).renamed(levels)
+        known = numbers.tolist()
+        entries = [self.words[key] if key >= 0 else known[-key - 1] for key in used.tolist()]
+        declared, literal = column in self.declared, column in self.literal
+        return Factor(self.name(column), codes, entries, declared, literal, self.decimal)
 
     def take_rows(self, rows: Indices) -> Self:
         if len(rows) == self.n_rows:

@@ -18,7 +18,7 @@ MARKS = frozenset(_CAUSES)
 
 def refuse_unreadable(table: Table, column: Factor) -> None:
     for mark, cause in _CAUSES.items():
-        if mark in column.levels:
+        if mark in column.words.values():
             raise InputError(
                 f"column {quote(column.name)} ({table.places(column.rows_of([mark]))}) holds {cause}"
             )

@@ -29,6 +29,8 @@ class Task(ABC):
     default_metrics: ClassVar[tuple[str, ...]]
     target_noun: ClassVar[str]
     """What messages call the contents of the target's column."""
+    value_noun: ClassVar[str]
+    """What messages call one row's entry in it."""
     stratum_noun: ClassVar[str]
     """What messages call one of its `strata`."""
     dataset_task: ClassVar[str]
@@ -54,10 +56,8 @@ class Task(ABC):
 
     @classmethod
     @abstractmethod
-    def settle_doubtful_labels(
-        cls, table: Table, column: Factor, doubtful: list[str], missing: list[str] | None
-    ) -> None:
-        """Raise InputError unless these levels, such as NA among words, may stay in the target."""
+    def unlabelled_rows(cls, table: Table, column: Factor, missing: list[str] | None) -> Rows:
+        """The rows with no target. Raises InputError for a value, such as NA or -999, that may mean so."""
 
     @classmethod
     @abstractmethod

@@ -6,14 +6,14 @@ import pytest
 
 from fsbench.data.load import load_dataset
 from fsbench.data.spec import DatasetSpec
-from fsbench.tasks.classification.task import Classification
+from fsbench.tasks.by_name import TASKS
 
 
 @pytest.fixture
 def load(tmp_path):
     """Load a dataset from its options. Paths are relative to the test's folder."""
-    return lambda seed=0, **options: load_dataset(
-        DatasetSpec.model_validate(options), tmp_path, seed, Classification
+    return lambda seed=0, task="classification", **options: load_dataset(
+        DatasetSpec.model_validate(options), tmp_path, seed, TASKS[task]
     )
 
 

@@ -30,7 +30,25 @@ def likely_targets(table: Table) -> str:
     return f"Likely columns: {', '.join(found)}."
 
 
-def settle_doubtful(table: Table, labels: Factor, doubtful: list[str], missing: list[str] | None) -> None:
+def unlabelled_rows(table: Table, labels: Factor, missing: list[str] | None) -> Indices:
+    markers = {spelling.canonical(marker) for marker in missing or ()}
+    markers |= spelling.missing_where_declared(labels) if labels.declared else spelling.ALWAYS_MISSING
+    absent = [level for level in labels.levels if spelling.canonical(level) in markers]
+    doubtful = [x for x in labels.levels if x.lower() in spelling.MAYBE_MISSING and x not in absent]
+    others = set(labels.levels).difference(doubtful, absent)
+    if (
+        doubtful
+        and len(others) > 1
+        and "" not in (missing or ())
+        and all(map(spelling.is_number_or_truth, others))
+    ):
+        absent += doubtful
+    elif doubtful and not labels.declared:
+        _settle_doubtful(table, labels, doubtful, missing)
+    return labels.rows_of(absent)
+
+
+def _settle_doubtful(table: Table, labels: Factor, doubtful: list[str], missing: list[str] | None) -> None:
     """A label such as NA among words is a class only if `missing` is given and does not list it."""
     if missing is None:
         raise InputError(
@@ -43,6 +61,7 @@ def settle_doubtful(table: Table, labels: Factor, doubtful: list[str], missing: 
 
 def tidy_labels(table: Table, labels: Factor) -> Factor:
     """The labels with one spelling for each class."""
+    labels = labels.renamed(labels.levels)
     if labels.declared:
         return labels
     numbers = [spelling.read_number(level, table.decimal or ".") for level in labels.levels]
@@ -78,7 +97,7 @@ def check_classes(table: Table, labels: Factor) -> None:
         if is_scattered or (is_fractional and classes > 10) or (classes > 20 and sizes.min() == 1):
             raise InputError(
                 f"the target {name} looks continuous: {classes:,} numbers in {table.n_rows:,} rows. "
-                "To predict the number, set `task: regression` in a suite. Otherwise choose another column "
+                "To predict the number, set `task: regression`. Otherwise choose another column "
                 f"or, if these are classes, name it in `categorical`. {likely_targets(table)}"
             )
     if is_scattered and not labels.declared:

@@ -27,6 +27,7 @@ class Classification(Task):
     default_models: ClassVar[tuple[str, ...]] = ("knn", "naive_bayes", "logistic")
     default_metrics = ("balanced_accuracy",)
     target_noun = "class labels"
+    value_noun = "label"
     stratum_noun = "class"
     dataset_task = "classification"
     selector_tasks: ClassVar[tuple[str, ...]] = ("classification",)
@@ -39,10 +40,8 @@ class Classification(Task):
         return labels.likely_targets(table)
 
     @classmethod
-    def settle_doubtful_labels(
-        cls, table: Table, column: Factor, doubtful: list[str], missing: list[str] | None
-    ) -> None:
-        labels.settle_doubtful(table, column, doubtful, missing)
+    def unlabelled_rows(cls, table: Table, column: Factor, missing: list[str] | None) -> Rows:
+        return labels.unlabelled_rows(table, column, missing)
 
     @classmethod
     def read_target(cls, table: Table, column: Factor) -> tuple[Self, Target]:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from fsbench.data.dataset import Dataset
+from fsbench.data.guards.concern import Concern
 from fsbench.data.table import Factor, Table
 from fsbench.errors import ContractError, InputError
 from fsbench.tasks.fitting import fit_model
@@ -31,6 +32,7 @@ class Regression(Task):
     default_models = ("ridge", "knn")
     default_metrics = ("r2",)
     target_noun = "numbers to predict"
+    value_noun = "target"
     stratum_noun = "range of the target"
     dataset_task = "regression"
     selector_tasks = ("regression", "classification")
@@ -40,19 +42,22 @@ class Regression(Task):
         return target.likely_targets(table)
 
     @classmethod
-    def settle_doubtful_labels(
-        cls, table: Table, column: Factor, doubtful: list[str], missing: list[str] | None
-    ) -> None:
-        """Reading the target refuses whatever is no number."""
+    def unlabelled_rows(cls, table: Table, column: Factor, missing: list[str] | None) -> Rows:
+        return target.rows_without_number(table, column, missing)
 
     @classmethod
     def read_target(cls, table: Table, column: Factor) -> tuple[Self, Target]:
         y = target.read_numbers(table, column)
-        if not np.ptp(y):
-            raise InputError(
-                f"the target {quote(column.name)} is {y[0]:g} in every row. {target.likely_targets(table)}"
-            )
+        target.check_numbers(table, column, y)
         return cls(), y
+
+    def stray_labels(self, table: Table, name: str, y: Target, vouched_for: bool) -> list[Concern]:
+        if vouched_for:
+            raise InputError(
+                f"`categorical` names the target {quote(name)}, but regression predicts a number. Take it "
+                "out of that list, or set `task: classification`."
+            )
+        return []
 
     @classmethod
     def of_target(cls, y: Target) -> Self:

@@ -6,7 +6,19 @@ import fsbench
 from fsbench_plugins.datasets.catalogue import Row, catalogue, load_listed
 
 _SOURCES = {"asu": "published", "weka": "published", "openml": "openml", "pmlb": "published"}
-_GENERATORS = ("linear", "xor", "ring", "redundant", "wide", "imbalanced")
+_GENERATORS = (
+    "linear",
+    "xor",
+    "ring",
+    "redundant",
+    "wide",
+    "imbalanced",
+    "blobs",
+    "friedman1",
+    "friedman2",
+    "friedman3",
+    "sparse_linear",
+)
 
 
 @fsbench.hookimpl

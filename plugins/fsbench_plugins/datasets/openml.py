@@ -46,7 +46,10 @@ def openml(number: str, column: str | None = None, target: str | int | None = No
     ]
     # Columns go by number, since OpenML may spell a name otherwise than the file does.
     ignored = [one for one in record.columns if "true" in (one["is_ignore"], one["is_row_identifier"])]
+    # Numbers may be codes of classes, so only a nominal target tells the task.
+    is_nominal = not (target or column) and defaults[0].get("data_type") == "nominal"
     return {
+        "task": "classification" if is_nominal else None,
         "path": record.path,
         "target": target or column or int(defaults[0]["index"]) + 1,
         "drop": [int(one["index"]) + 1 for one in ignored],

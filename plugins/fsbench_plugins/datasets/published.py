@@ -62,11 +62,12 @@ def pmlb(name: str) -> dict[str, Any]:
     coded = [
         one.get("name") for one in features if str(one.get("type")).lower() in ("categorical", "nominal")
     ]
-    if about.get("task") == "classification":
+    task = about.get("task") if about.get("task") in ("classification", "regression") else None
+    if task == "classification":
         coded.append("target")
     credit = "Penn Machine Learning Benchmarks (Olson et al. 2017; Romano et al. 2021)"
     categorical = [column for column in coded if column in header]
-    return {"path": path, "target": "target", "categorical": categorical, "credit": credit}
+    return {"path": path, "target": "target", "categorical": categorical, "credit": credit, "task": task}
 
 
 def _metadata_file(name: str) -> str:

@@ -78,6 +78,7 @@ def test_list_filters_the_datasets(cli, listed):
     wide = [row["name"] for row in spectra if int(row["features"]) > int(row["rows"]) and not row["classes"]]
     assert names("--domain", "spectra", "--wide", "--task", "regression") == wide
     assert names("datasets", "octane") == ["cran:gasoline"]
+    assert names("--task", "clustering") == names("--task", "classification") != []
     overview = cli("list").out.split()
     assert all(row["name"] in overview for row in corpus)
     line = next(line for line in cli("list", "datasets", "khan").out.splitlines() if "khan" in line)

@@ -18,7 +18,7 @@ from fsbench_plugins.datasets import published
 from fsbench import InputError
 from fsbench.data.load import load_dataset
 from fsbench.data.spec import DatasetSpec
-from fsbench.tasks.classification.task import Classification
+from fsbench.tasks.by_name import TASKS
 
 ARFF = b"@relation r\n@attribute a real\n@attribute c {p,q}\n@data\n1.5,p\n2.5,q\n0.5,p\n"
 PMLB = gzip.compress(b"a\ttarget\tb\n1.5\t0\t\n2.5\t1\t3\n0.5\t0\t4\n", mtime=0)
@@ -32,8 +32,8 @@ features:
 """
 
 
-def load(name, **options):
-    return load_dataset(DatasetSpec(use=name, **options), Path(), 0, Classification)
+def load(name, task="classification", **options):
+    return load_dataset(DatasetSpec(use=name, **options), Path(), 0, TASKS[task])
 
 
 @pytest.fixture(autouse=True)
@@ -164,6 +164,14 @@ def test_pmlb_categories_come_from_its_metadata(server, cache, monkeypatch):
     assert (load("pmlb:toy").categories, server.requests) == (data.categories, 4)
 
 
+def test_pmlb_says_which_task_a_table_is_for(server):
+    server.files["/raw/toy/metadata.yaml"] = METADATA.replace(b"classification", b"regression")
+    assert load("pmlb:toy", "regression").y.tolist() == [0, 1, 0]
+    with pytest.raises(InputError, match="pmlb:toy is a regression dataset"):
+        load("pmlb:toy")
+    assert load("pmlb:toy", target="target").task.classes == ("0", "1")
+
+
 def test_pmlb_without_metadata_says_so_but_broken_metadata_stops(server, capsys):
     assert load("pmlb:toy").categories == {}
     assert "every column of pmlb:toy is read as a number" in capsys.readouterr().err
@@ -242,6 +250,15 @@ def test_openml_tables_read_as_files_do(monkeypatch, number, options, target, wi
     expected = recorded_answers(monkeypatch, number)[target].dropna()
     data = load(f"openml:{number}", **options)
     assert ([data.task.classes[code] for code in data.y], data.X.shape[1]) == (expected.tolist(), width)
+
+
+def test_openml_in_regression_needs_a_target_of_numbers(monkeypatch):
+    expected = recorded_answers(monkeypatch, 561)["class"]
+    assert load("openml:561", "regression").y.tolist() == expected.tolist()
+    expected = recorded_answers(monkeypatch, 62)["legs"]
+    with pytest.raises(InputError, match="openml:62 is a classification dataset"):
+        load("openml:62", "regression")
+    assert load("openml:62", "regression", target="legs").y.tolist() == expected.tolist()
 
 
 def test_openml_with_several_targets_or_a_wrong_one_says_which_exist(monkeypatch):
