@@ -59,7 +59,6 @@ class Method(BaseEstimator):
         def fit(self: Method, X: Any, y: Any = None, *args: Any, **fit_params: Any) -> Any:
             if type(self).fit is not fit:  # reached through super().fit(), so already checked
                 return own_fit(self, X, y, *args, **fit_params)
-            self.check_parameters()
             self._checked_fit(lambda X, y: own_fit(self, X, y, *args, **fit_params), X, y)
             return self
 
@@ -235,6 +234,7 @@ class FeatureSelector(SelectorMixin, Method):
         else:
             X, y = self._validate(X, y)
             y = self._target_for_fit(y)
+        self.check_parameters()  # only now, as the target may have told the task
         constant = constant_columns(X)
         fit(X, y)
         if self.extracts:
@@ -315,6 +315,7 @@ class Classifier(ClassifierMixin, _Model):
         return np.asarray(self.classes_[np.argmax(self.predict_proba(X), axis=1)])
 
     def _checked_fit(self, fit: Callable[[Any, Any], object], X: Any, y: Any) -> None:
+        self.check_parameters()
         X, y = self._validate(X, y)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
@@ -330,5 +331,6 @@ class Regressor(RegressorMixin, _Model):
     tasks = ("regression",)
 
     def _checked_fit(self, fit: Callable[[Any, Any], object], X: Any, y: Any) -> None:
+        self.check_parameters()
         X, y = self._validate(X, y)
         fit(X, y.astype(np.float64))

@@ -4,7 +4,7 @@ Each query has a row in three arrays. `nearest` holds its k smallest squared dis
 `labels` their classes, and `votes` counts, by class, the further rows that are as near as the k-th.
 Start `nearest` at infinity and `votes` at 0, call `admit_rows`, and end with `share_votes`.
 
-In place of a class, a row may have a float v from 0 to 1. It gives v of its vote to class 0 and the rest to
+In place of a class, a row may have a float v. It gives v of its vote to class 0 and the rest to
 class 1, so that the share of class 0 is the neighbours' mean.
 """
 
@@ -17,7 +17,7 @@ TIE = 1e-10  # squared distances this close, relatively, differ only by rounding
 
 
 @kernel()
-def _cast(votes: Floats, query: int, label: Any, count: float) -> None:
+def cast_vote(votes: Floats, query: int, label: Any, count: float) -> None:
     if isinstance(label, float):  # settled when it is compiled
         votes[query, 0] += count * label
         votes[query, 1] += count * (1 - label)
@@ -42,7 +42,7 @@ def admit_rows(distances: Floats, codes: Any, nearest: Floats, labels: Any, vote
                 continue
             dropped, dropped_label = nearest[query, last], labels[query, last]
             if distance * (1 + TIE) >= dropped:
-                _cast(votes, query, codes[row], 1.0)
+                cast_vote(votes, query, codes[row], 1.0)
                 continue
             place = last
             while place > 0 and nearest[query, place - 1] > distance:
@@ -52,7 +52,7 @@ def admit_rows(distances: Floats, codes: Any, nearest: Floats, labels: Any, vote
             nearest[query, place], labels[query, place] = distance, codes[row]
             limit = nearest[query, last] * (1 + TIE)
             if dropped <= limit:
-                _cast(votes, query, dropped_label, 1.0)
+                cast_vote(votes, query, dropped_label, 1.0)
             else:
                 for code in range(votes.shape[1]):
                     votes[query, code] = 0.0
@@ -66,12 +66,12 @@ def share_votes(nearest: Floats, labels: Any, votes: Floats) -> None:
         sure = k
         while sure > 0 and nearest[query, sure - 1] * (1 + TIE) >= nearest[query, k - 1]:
             sure -= 1
-            _cast(votes, query, labels[query, sure], 1.0)
+            cast_vote(votes, query, labels[query, sure], 1.0)
         contenders = 0.0
         for code in range(classes):
             contenders += votes[query, code]
             votes[query, code] *= k - sure
         for place in range(sure):
-            _cast(votes, query, labels[query, place], contenders)
+            cast_vote(votes, query, labels[query, place], contenders)
         for code in range(classes):
             votes[query, code] /= contenders * k

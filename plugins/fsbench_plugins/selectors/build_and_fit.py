@@ -21,6 +21,11 @@ def build_selector(spec: Any, outer: fsbench.FeatureSelector) -> fsbench.Feature
     selector.n_clusters = selector.n_clusters or outer.n_clusters
     if selector.extracts:
         raise ValueError(f"{spec!r} makes new columns, so it cannot rank the given ones for another method.")
+    if not {outer.target_task, "classification"} & set(selector.tasks):
+        raise ValueError(
+            f"{spec!r} declares tasks = {selector.tasks!r}, so it cannot serve in {outer.target_task}. "
+            "Choose another selector."
+        )
     return selector
 
 

@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 from sklearn.base import clone
 
 from fsbench import fit_selector, inner_folds, seed_method
-from fsbench_plugins.declaring import with_parameters
+from fsbench_plugins.declaring import EVERY_TASK, with_parameters
 from fsbench_plugins.numerics.arrays import Floats, Integers
 from fsbench_plugins.numerics.scaling import Standardiser
 from fsbench_plugins.parameter_checks import require_between, require_choice, require_count
@@ -49,6 +49,7 @@ class StabilitySelection(ModelBased):
     `scores_` holds the frequencies and `support_` those at `threshold` or above; mean rank settles ties.
     """
 
+    tasks = EVERY_TASK
     uses_groups = True
     wants_scaled = _trait("wants_scaled")
     handles_categorical = _trait("handles_categorical")
@@ -57,6 +58,11 @@ class StabilitySelection(ModelBased):
     n_pairs: int = 25
     n_per_subsample: int | str = "auto"
     threshold: float = 0.6
+
+    @property
+    def uses_labels(self) -> bool:  # type: ignore[override]
+        """Where there is a target, the halves are stratified by it."""
+        return self.target_task != "clustering" or self.inner_methods()[0].uses_labels
 
     def inner_methods(self) -> list[Any]:
         coarse_lasso = {"use": "lasso", "params": {"n_penalties": 25}}
@@ -68,16 +74,16 @@ class StabilitySelection(ModelBased):
         require_between("threshold", self.threshold, 0, 1)
         require_count("n_per_subsample", self.n_per_subsample, "auto")
 
-    def fit(self, X: Any, y: Any, groups: Any = None, categorical: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None, categorical: Any = None) -> Self:
         (selector,), size = self.inner_methods(), self._size(*X.shape)
         groups = None if groups is None else np.asanyarray(groups)
         chosen, rank_sum = np.zeros((2, X.shape[1]))
 
         def rank(columns: Integers) -> Integers:
-            for rows, seed in self._halves(y, groups):
-                subjects = None if groups is None else groups[rows]
+            for rows, seed in self._halves(np.zeros(len(X), dtype=int) if y is None else y, groups):
+                target, subjects = (None if whole is None else whole[rows] for whole in (y, groups))
                 fitted = fit_selector(
-                    seed_method(clone(selector), seed), X[rows], y[rows], size, subjects, categorical
+                    seed_method(clone(selector), seed), X[rows], target, size, subjects, categorical
                 )
                 chosen[fitted.get_support()] += 1
                 rank_sum[:] += rankdata(-merits(fitted))
@@ -88,7 +94,7 @@ class StabilitySelection(ModelBased):
         self.support_ = self.scores_ >= self.threshold
         return self
 
-    def _halves(self, y: Integers, groups: Any) -> Iterator[tuple[Integers, int]]:
+    def _halves(self, y: Any, groups: Any) -> Iterator[tuple[Integers, int]]:
         groups = None if groups is None else np.asarray(groups)  # nothing is tested, so time does not matter
         for seed in np.random.default_rng(self._seed()).integers(2**31 - 2, size=self.n_pairs).tolist():
             yield from zip(inner_folds(y, groups, 2, seed)[0], (seed, seed + 1), strict=True)
@@ -113,6 +119,7 @@ class Ensemble(ModelBased):
     unranked share the remaining ranks. A member that is not nested is asked for the wanted size.
     """
 
+    tasks = EVERY_TASK
     wants_scaled = False
     handles_categorical = True
     nested = _trait("nested", all)

@@ -4,16 +4,29 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 from sklearn.pipeline import Pipeline
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fsbench import inner_folds
 from fsbench_plugins.numerics.arrays import Floats, Integers, contiguous
 from fsbench_plugins.numerics.jit import kernel
-from fsbench_plugins.selectors.build_and_fit import fit_copy
+from fsbench_plugins.selectors.build_and_fit import fit_copy, is_numeric
 
 BATCH_CELLS = 2**21
+TREES = (
+    DecisionTreeClassifier,
+    ExtraTreesClassifier,
+    RandomForestClassifier,
+    DecisionTreeRegressor,
+    ExtraTreesRegressor,
+    RandomForestRegressor,
+)
 
 
 class ColumnWeigher:
@@ -50,9 +63,9 @@ def own_weights(model: Any) -> Floats | None:
 
 
 def held_out_importance(
-    model: Any, X: Floats, y: Integers, groups: Any, seed: int, folds: int = 3, repeats: int = 1
+    model: Any, X: Floats, y: Any, groups: Any, seed: int, folds: int = 3, repeats: int = 1
 ) -> Floats:
-    """Each column's mean rise in the Brier score over the rows that inner folds hold out."""
+    """Each column's mean rise in the squared error over the rows that inner folds hold out."""
     rng, rise = np.random.default_rng(seed), np.zeros(X.shape[1])
     groups = None if groups is None else np.asanyarray(groups)
     splits = inner_folds(y, groups, folds, seed)
@@ -64,25 +77,32 @@ def held_out_importance(
 
 
 def is_trees(model: Any) -> bool:
-    return type(model) in (RandomForestClassifier, ExtraTreesClassifier, DecisionTreeClassifier)
+    return type(model) in TREES
 
 
-def shuffle_loss(model: Any, X: Floats, y: Integers, shuffles: Integers) -> Floats:
-    """Per column, the rise in the Brier score summed over rows, as a mean of `shuffles` (repeats, rows)."""
-    truth = contiguous(y[:, None] == model.classes_)
-    if is_trees(model):
-        return _in_trees(model, X, truth, shuffles) / len(shuffles)
-    return _by_predicting(model, X, truth, shuffles) / len(shuffles)
+def shuffle_loss(model: Any, X: Floats, y: Any, shuffles: Integers) -> Floats:
+    """Per column, the rise in the squared error summed over rows, as a mean of `shuffles` (repeats, rows).
+
+    A classifier's error is that of its class probabilities: the Brier score.
+    """
+    rise = _in_trees if is_trees(model) else _by_predicting
+    return rise(model, X, y, shuffles) / len(shuffles)
 
 
-def _by_predicting(model: Any, X: Floats, truth: Floats, shuffles: Integers) -> Floats:
+def _errors(model: Any, rows: Floats, y: Any) -> Floats:
+    """(tables, rows, outputs), from the rows of one or more tables that each have the target y."""
+    if is_numeric(y):
+        predicted, truth = model.predict(rows), y[:, None]
+    elif hasattr(model, "predict_proba"):
+        predicted, truth = model.predict_proba(rows), y[:, None] == model.classes_
+    else:
+        predicted, truth = model.predict(rows)[:, None] == model.classes_, y[:, None] == model.classes_
+    return np.asarray(np.reshape(predicted, (-1, *truth.shape)) - contiguous(truth))
+
+
+def _by_predicting(model: Any, X: Floats, y: Any, shuffles: Integers) -> Floats:
     def losses(tables: Floats) -> Floats:
-        rows = tables.reshape(-1, X.shape[1])
-        if hasattr(model, "predict_proba"):
-            shares = model.predict_proba(rows)
-        else:
-            shares = model.predict(rows)[:, None] == model.classes_
-        return np.asarray(((shares.reshape(len(tables), *truth.shape) - truth) ** 2).sum(axis=2))
+        return np.asarray((_errors(model, tables.reshape(-1, X.shape[1]), y) ** 2).sum(axis=2))
 
     before, rise = losses(X[None].copy()), np.zeros(X.shape[1])
     batch = max(1, BATCH_CELLS // X.size)
@@ -95,7 +115,7 @@ def _by_predicting(model: Any, X: Floats, truth: Floats, shuffles: Integers) -> 
     return rise
 
 
-def _in_trees(model: Any, X: Floats, truth: Floats, shuffles: Integers) -> Floats:
+def _in_trees(model: Any, X: Floats, y: Any, shuffles: Integers) -> Floats:
     trees = [member.tree_ for member in getattr(model, "estimators_", [model])]
     roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
     children = np.concatenate(
@@ -108,7 +128,7 @@ def _in_trees(model: Any, X: Floats, truth: Floats, shuffles: Integers) -> Float
     thresholds = np.concatenate([tree.threshold for tree in trees])
     votes = np.concatenate([tree.value[:, 0] for tree in trees]) / len(trees)
     table = contiguous(X.astype(np.float32))  # the precision at which the trees compare
-    errors = contiguous(model.predict_proba(X) - truth)
+    errors = contiguous(_errors(model, X, y)[0])
     return _reroute(table, errors, shuffles, roots, children, split_on, thresholds, votes)
 
 
@@ -124,8 +144,8 @@ def _reroute(
     votes: Floats,
 ) -> Floats:
     """Only a column on a row's way through a tree can change its leaf, so only those detours are walked."""
-    (rows, width), classes = X.shape, errors.shape[1]
-    rise, shifts = np.zeros(width), np.zeros((width, classes))
+    (rows, width), outputs = X.shape, errors.shape[1]
+    rise, shifts = np.zeros(width), np.zeros((width, outputs))
     path, path_ends = np.empty(len(split_on), np.int64), np.empty(len(roots), np.int64)
     turned_in, touched = np.full(width, -1), np.empty(width, np.int64)
     visit = 0
@@ -153,11 +173,11 @@ def _reroute(
                     while split_on[node] >= 0:
                         value = X[donor if split_on[node] == column else row, split_on[node]]
                         node = children[node, int(value > thresholds[node])]
-                    for k in range(classes):
+                    for k in range(outputs):
                         shifts[column, k] += votes[node, k] - votes[path[end], k]
                 start, visit = int(end) + 1, visit + 1
             for column in touched[:count]:
-                for k in range(classes):
+                for k in range(outputs):
                     rise[column] += shifts[column, k] * (shifts[column, k] + 2 * errors[row, k])
                     shifts[column, k] = 0.0
     return rise

@@ -108,9 +108,11 @@ def fit_seconds(model: Any, rows: int, columns: int, classes: int) -> float:
     if hasattr(model, "estimate_seconds"):
         return float(model.estimate_seconds(rows, columns, classes))
     if hasattr(model, "n_estimators"):
-        return forest_seconds(model.n_estimators, rows, columns)
+        return forest_seconds(model, rows, columns)
     return CLASSIC_FIT_SECONDS + 1e-7 * rows * columns + 1e-8 * rows * rows
 
 
-def forest_seconds(trees: int, rows: int, columns: int) -> float:
-    return float(trees * (7e-4 + 2.5e-8 * rows * np.log2(rows + 1) * columns**0.5))
+def forest_seconds(forest: Any, rows: int, columns: int) -> float:
+    share = getattr(forest, "max_features", "sqrt") or 1.0
+    tried = columns**0.5 if isinstance(share, str) else share * (columns if isinstance(share, float) else 1)
+    return float(forest.n_estimators * (7e-4 + 2.5e-8 * rows * np.log2(rows + 1) * tried))

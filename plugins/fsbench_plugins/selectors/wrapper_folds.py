@@ -15,40 +15,83 @@ from fsbench_plugins.classifiers.priors import log_priors
 from fsbench_plugins.numerics.arrays import Floats, Integers, contiguous
 from fsbench_plugins.numerics.columns import BLOCK_CELLS
 from fsbench_plugins.numerics.jit import kernel
-from fsbench_plugins.numerics.knn_votes import TIE, admit_rows, share_votes
+from fsbench_plugins.numerics.knn_votes import TIE, admit_rows, cast_vote, share_votes
+from fsbench_plugins.regressors.knn import Knn as KnnRegressor
+from fsbench_plugins.regressors.ridge import Ridge
+from fsbench_plugins.selectors.build_and_fit import is_numeric
 
 SORTED_NEIGHBOURS = 256
 
-Fit = Callable[[Floats, Integers], Any]
+Fit = Callable[[Floats, Any], Any]
 
 
 class InnerFold:
-    """One inner split. It works with any classifier, by fitting it once per subset."""
+    """One inner split. It works with any model, by fitting it once per subset."""
 
-    def __init__(self, classifier: Any, fit: Fit, train: Floats, y: Integers, test: Floats, truth: Integers):
-        self.classifier, self.fit, self.train, self.test = classifier, fit, train, test
-        self.classes, self.codes = np.unique(y, return_inverse=True)
-        self.by_prefix = offers_prefixes(classifier) and len(self.classes) > 1
-        self.truth = truth
-        self.members = contiguous(truth[:, None] == np.unique(truth))
+    def __init__(self, model: Any, fit: Fit, train: Floats, y: Any, test: Floats, truth: Any):
+        self.model, self.fit, self.train, self.test, self.truth = model, fit, train, test, truth
+        self.by_prefix = offers_prefixes(model) and np.ptp(y) > 0
+        if is_numeric(y):
+            # Where the held-out rows do not vary, the variance of the whole standardised target stands in.
+            self.y, variance = y, truth.var() if np.ptp(truth) else 1.0
+            self.divisors = {"mse": len(truth), "r2": len(truth) * variance}
+        else:
+            self.classes, self.y = np.unique(y, return_inverse=True)
+            self.members = contiguous(truth[:, None] == np.unique(truth))
 
-    def scores(self, chosen: Integers, changes: Integers, adding: bool, balanced: bool) -> Floats:
-        """The accuracy of `chosen` with each of `changes` added to it, or taken from it."""
-        hits = (self.classes[self.predict(chosen, changes, adding)] == self.truth) @ self.members
-        if balanced:
+    def scores(self, chosen: Integers, changes: Integers, adding: bool, scoring: str) -> Floats:
+        """The score of `chosen` with each of `changes` added to it, or taken from it. Higher is better."""
+        predicted = self.predict(chosen, changes, adding)
+        if is_numeric(self.y):
+            return np.asarray(1 - ((predicted - self.truth) ** 2).sum(axis=1) / self.divisors[scoring])
+        hits = (self.classes[predicted] == self.truth) @ self.members
+        if scoring == "balanced_accuracy":
             return np.asarray((hits / self.members.sum(axis=0)).mean(axis=1))
         return np.asarray(hits.sum(axis=1) / len(self.truth))
 
-    def predict(self, chosen: Integers, changes: Integers, adding: bool) -> Integers:
-        """Class codes, shape (changes, test rows)."""
+    def predict(self, chosen: Integers, changes: Integers, adding: bool) -> Any:
+        """Class codes or numbers, shape (changes, test rows)."""
         subsets = (np.append(chosen, column) if adding else chosen[chosen != column] for column in changes)
         return np.array([self._predict_with(subset) for subset in subsets])
 
     def _predict_with(self, subset: Integers) -> Any:
         train, test = self.train[:, subset], self.test[:, subset]
         if self.by_prefix:
-            return self.classifier.predict_prefixes(train, self.codes, test, [len(subset)])[0].argmax(axis=1)
-        return self.fit(train, self.codes).predict(test)
+            outputs = self.model.predict_prefixes(train, self.y, test, [len(subset)])[0]
+            return outputs if is_numeric(self.y) else outputs.argmax(axis=1)
+        return np.ravel(self.fit(train, self.y).predict(test))
+
+
+class RidgeFold(InnerFold):
+    """The weights of a neighbouring subset follow from the Gram matrix and those of the given subset.
+
+    The test rows are rotated into at most one per column, which keeps every sum of squared errors.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        train, test = np.column_stack([self.train, self.y]), np.column_stack([self.test, self.truth])
+        means = train.mean(axis=0)
+        train -= means
+        products, rotated = train.T @ train, np.asarray(np.linalg.qr(test - means, mode="r"))
+        self.gram, self.with_target = products[:-1, :-1], products[:-1, -1]
+        # A penalty that is lost in rounding would leave copies of a column without a solution.
+        self.gram += np.diag(np.maximum(self.model.alpha, 1e-12 * self.gram.diagonal()))
+        self.test, self.truth = rotated[:, :-1], rotated[:, -1]
+        del self.train
+
+    def predict(self, chosen: Integers, changes: Integers, adding: bool) -> Floats:
+        products, test = self.gram[chosen], self.test[:, chosen]
+        shared = products[:, changes] if adding else chosen[:, None] == changes
+        solved = np.linalg.solve(products[:, chosen], np.column_stack([shared, self.with_target[chosen]]))
+        moves, weights = solved[:, :-1], solved[:, -1]
+        overlaps, directions = (shared * moves).sum(axis=0), -(test @ moves)
+        if adding:
+            steps = (self.with_target[changes] - weights @ shared) / (self.gram[changes, changes] - overlaps)
+            directions += self.test[:, changes]
+        else:
+            steps = weights @ shared / overlaps
+        return np.asarray(test @ weights + (directions * steps).T)
 
 
 class BayesFold(InnerFold):
@@ -57,12 +100,12 @@ class BayesFold(InnerFold):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.columns = contiguous(self.test.T)
-        self.priors = log_priors(self.classifier.priors, self.codes)
-        self.means, self.variances, self.spread = class_gaussians(self.train, self.codes)
+        self.priors = log_priors(self.model.priors, self.y)
+        self.means, self.variances, self.spread = class_gaussians(self.train, self.y)
         del self.train, self.test  # or every fold would hold a copy of the table
 
     def predict(self, chosen: Integers, changes: Integers, adding: bool) -> Integers:
-        floors = np.maximum(self.classifier.var_smoothing * self.spread, LEAST_SMOOTHING)
+        floors = np.maximum(self.model.var_smoothing * self.spread, LEAST_SMOOTHING)
         return _bayes_predictions(
             self.columns,
             chosen,
@@ -79,37 +122,36 @@ class BayesFold(InnerFold):
 class KnnFold(InnerFold):
     """A further column only lengthens distances, so only rows that are near already need a look."""
 
-    def predict(self, chosen: Integers, changes: Integers, adding: bool) -> Integers:
+    def predict(self, chosen: Integers, changes: Integers, adding: bool) -> Any:
         if not adding:
             return super().predict(chosen, changes, adding)
         rows = len(self.train)
-        k = min(self.classifier.n_neighbors, rows)
+        k = min(self.model.n_neighbors, rows)
         if not len(chosen):
             return np.array([self._predict_alone(column, k) for column in changes])
         head = min(SORTED_NEIGHBOURS, rows)
         known, added = contiguous(self.train[:, chosen]), contiguous(self.train.T[changes])
-        predicted = np.empty((len(self.test), len(changes)), dtype=np.int64)
+        predicted = np.empty((len(self.test), len(changes)), dtype=self.y.dtype)
         for block in gen_batches(len(self.test), max(32, BLOCK_CELLS // rows)):
             distances = cdist(self.test[block, chosen], known, "sqeuclidean")
             order = np.argpartition(distances, head - 1, axis=1)
             inner = np.argsort(np.take_along_axis(distances, order[:, :head], axis=1), axis=1)
             order[:, :head] = np.take_along_axis(order[:, :head], inner, axis=1)
             queries = contiguous(self.test[block, changes])
-            _knn_predictions(added, self.codes, queries, distances, order, head, k, predicted[block])
+            _knn_predictions(added, self.y, queries, distances, order, head, k, predicted[block])
         return predicted.T
 
-    def _predict_alone(self, column: int, k: int) -> Integers:
+    def _predict_alone(self, column: int, k: int) -> Any:
         order = np.argsort(self.train[:, column])
         values, inverse = np.unique(self.test[:, column], return_inverse=True)
-        votes = _votes_on_a_line(self.train[order, column], self.codes[order], values, k)
-        return np.asarray(votes.argmax(axis=1)[inverse])
+        return _votes_on_a_line(self.train[order, column], self.y[order], values, k)[inverse]
 
 
-def fold_type(classifier: Any) -> type[InnerFold]:
-    """The quickest kind of fold that gives this classifier's own predictions."""
-    if type(classifier) is NaiveBayes:
-        return BayesFold
-    return KnnFold if type(classifier) is Knn and classifier.has_own_vote() else InnerFold
+def fold_type(model: Any) -> type[InnerFold]:
+    """The quickest kind of fold that gives this model's own predictions."""
+    if type(model) in (Knn, KnnRegressor) and model.has_own_vote():
+        return KnnFold
+    return {NaiveBayes: BayesFold, Ridge: RidgeFold}.get(type(model), InnerFold)
 
 
 @kernel(error_model="numpy")
@@ -155,21 +197,21 @@ def _bayes_predictions(
 @kernel()
 def _knn_predictions(
     columns: Floats,
-    codes: Integers,
+    codes: Any,
     queries: Floats,
     distances: Floats,
     order: Integers,
     head: int,
     k: int,
-    predicted: Integers,
+    predicted: Any,
 ) -> None:
-    """Fill predicted (queries, columns) with the winning class when that column is added to `distances`.
+    """Fill predicted (queries, columns) with the vote's outcome when that column is added to `distances`.
 
     `order` lists each query's training rows: the nearest `head` in order, then the others.
     """
-    nearest, labels = np.empty((1, k)), np.zeros((1, k), dtype=np.int64)
-    votes = np.empty((1, codes.max() + 1))
-    found, found_codes = np.empty((1, len(codes))), np.empty(len(codes), dtype=np.int64)
+    nearest, labels = np.empty((1, k)), np.zeros((1, k), dtype=codes.dtype)
+    votes = _no_votes(1, codes)
+    found, found_codes = np.empty((1, len(codes))), np.empty_like(codes)
     for query in range(len(queries)):
         for column in range(len(columns)):
             nearest.fill(np.inf)
@@ -190,19 +232,23 @@ def _knn_predictions(
             for place in range(count):
                 found[0, voters], found_codes[voters] = found[0, place], found_codes[place]
                 voters += found[0, place] <= limit
-            nearest.fill(np.inf)
             votes.fill(0.0)
-            admit_rows(found, found_codes[:voters], nearest, labels, votes)
-            share_votes(nearest, labels, votes)
-            predicted[query, column] = votes.argmax()
+            if voters == k:  # no tie, so nothing to share
+                for place in range(k):
+                    cast_vote(votes, 0, found_codes[place], 1 / k)
+            else:
+                nearest.fill(np.inf)
+                admit_rows(found, found_codes[:voters], nearest, labels, votes)
+                share_votes(nearest, labels, votes)
+            predicted[query, column] = _outcome(votes, 0, codes[0])
 
 
 @kernel()
-def _votes_on_a_line(line: Floats, codes: Integers, queries: Floats, k: int) -> Floats:
-    """The vote on one sorted column, where the neighbours lie on either side of the query."""
+def _votes_on_a_line(line: Floats, codes: Any, queries: Floats, k: int) -> Any:
+    """The outcomes on one sorted column, where the neighbours lie on either side of the query."""
     nearest = np.full((len(queries), k), np.inf)
-    labels = np.zeros(nearest.shape, dtype=np.int64)
-    votes = np.zeros((len(queries), codes.max() + 1))
+    labels = np.zeros(nearest.shape, dtype=codes.dtype)
+    votes = _no_votes(len(queries), codes)
     for query, value in enumerate(queries):
         above = np.searchsorted(line, value)
         lowest, highest = line[max(above - k, 0)], line[min(above + k, len(line)) - 1]
@@ -212,4 +258,17 @@ def _votes_on_a_line(line: Floats, codes: Integers, queries: Floats, k: int) -> 
         distances = (line[near] - value) ** 2
         admit_rows(distances.reshape(1, -1), codes[near], nearest[own], labels[own], votes[own])
     share_votes(nearest, labels, votes)
-    return votes
+    return np.array([_outcome(votes, query, codes[0]) for query in range(len(queries))])
+
+
+@kernel()
+def _no_votes(queries: int, codes: Any) -> Floats:
+    return np.zeros((queries, 2 if isinstance(codes[0], float) else int(codes.max()) + 1))
+
+
+@kernel()
+def _outcome(votes: Floats, query: int, any_label: Any) -> Any:
+    """The mean of numbers, or the class with most votes."""
+    if isinstance(any_label, float):  # settled when it is compiled
+        return votes[query, 0]
+    return votes[query].argmax()

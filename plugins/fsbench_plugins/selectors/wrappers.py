@@ -1,4 +1,4 @@
-"""Searches that add or drop columns by what a classifier makes of them."""
+"""Searches that add or drop columns by what a model makes of them."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,14 +7,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fsbench import inner_folds
-from fsbench_plugins.declaring import with_parameters
+from fsbench_plugins.declaring import SUPERVISED_TASKS, with_parameters
 from fsbench_plugins.numerics.arrays import Floats, Integers
 from fsbench_plugins.parameter_checks import require_between, require_choice, require_count
-from fsbench_plugins.selectors.build_and_fit import fit_copy
+from fsbench_plugins.selectors.build_and_fit import fit_copy, is_numeric
 from fsbench_plugins.selectors.importances import ColumnWeigher
-from fsbench_plugins.selectors.model_based import AroundModel, fit_seconds
+from fsbench_plugins.selectors.model_based import AroundModel, fit_seconds, without_unit
 from fsbench_plugins.selectors.svm_rfe_solver import ShrinkingSvm
-from fsbench_plugins.selectors.wrapper_folds import BayesFold, KnnFold, fold_type
+from fsbench_plugins.selectors.wrapper_folds import BayesFold, KnnFold, RidgeFold, fold_type
 
 HALVE_ABOVE = 256
 
@@ -53,9 +53,11 @@ def _check_step(step: Any) -> None:
 class SvmRfe(AroundModel):
     """Recursive feature elimination: fit, drop the columns of least weight, and fit again.
 
-    The model is a linear SVM with cost `C` unless `classifier` names another. One without weights is
-    judged by permutation importance, on the best `candidates` columns by `screen`.
+    The model is a linear SVM with cost `C` unless `classifier` or `regressor` names another. One without
+    weights is judged by permutation importance, on the best `candidates` columns by `screen`.
     """
+
+    tasks = SUPERVISED_TASKS
 
     C: float = 1.0
     step: float | str = "auto"
@@ -68,10 +70,11 @@ class SvmRfe(AroundModel):
             raise ValueError(f"C must be a number above 0, not {self.C!r}.")
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        y = without_unit(y)
         self.order_ = self._rank_varying(X, y, partial(self._rank, X, y, groups))
         return self
 
-    def _rank(self, X: Floats, y: Integers, groups: Any, columns: Integers) -> Integers:
+    def _rank(self, X: Floats, y: Any, groups: Any, columns: Integers) -> Integers:
         if self._model_spec() is None:
             svm = ShrinkingSvm(X, y, self.C)
             # Single precision makes copies of a column tie, whatever the rounding in the solver.
@@ -85,9 +88,10 @@ class SvmRfe(AroundModel):
     def estimate_seconds(self, rows: int, columns: int, classes: int) -> float:
         sizes = sizes_on_the_way_down(columns, self.step)
         if self._model_spec() is not None:
-            classifier = self._model()
-            return sum(fit_seconds(classifier, rows, size, classes) for size in sizes)
+            model = self._model()
+            return sum(fit_seconds(model, rows, size, classes) for size in sizes)
         machines = 1 if classes == 2 else classes / 4  # few rows lie near the margin of one class in many
+        machines = 2 if self.target_task == "regression" else machines
         return sum(machines * (1e-3 + 2e-10 * rows * size * (20 + min(rows, size))) for size in sizes)
 
 
@@ -95,9 +99,10 @@ class SvmRfe(AroundModel):
 class _Sequential(AroundModel):
     """A search that scores subsets on inner folds."""
 
+    tasks = SUPERVISED_TASKS
     default_models: ClassVar = {"classification": "naive_bayes", "regression": "ridge"}
 
-    scoring: str = "balanced_accuracy"
+    scoring: str | None = None
     cv: int = 5
 
     def check_parameters(self) -> None:
@@ -105,10 +110,15 @@ class _Sequential(AroundModel):
         require_count("cv", self.cv)
         require_between("cv", self.cv, 2)
         require_count("candidates", self.candidates)
-        require_choice("scoring", self.scoring, "balanced_accuracy", "accuracy")
+        if self.scoring is not None:
+            require_choice("scoring", self.scoring, *self._scorings())
+
+    def _scorings(self) -> tuple[str, ...]:
+        """The default comes first."""
+        return ("mse", "r2") if self.target_task == "regression" else ("balanced_accuracy", "accuracy")
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        groups = None if groups is None else np.asanyarray(groups)
+        y, groups = without_unit(y), None if groups is None else np.asanyarray(groups)
 
         def rank(columns: Integers) -> Integers:
             columns = self._screened(X, y, groups, columns, self.candidates, self._seed())
@@ -122,34 +132,39 @@ class _Sequential(AroundModel):
     def _search(self, width: int, score: Score) -> Integers:
         raise NotImplementedError
 
-    def _scorer(self, X: Floats, y: Integers, groups: Any) -> Score:
-        classifier = self._model(self._seed())
+    def _scorer(self, X: Floats, y: Any, groups: Any) -> Score:
+        model = self._model(self._seed())
         folds = []
         for train, test in inner_folds(y, groups, self.cv, self._seed()):
-            fit = partial(fit_copy, classifier, groups=None if groups is None else groups[train])
-            folds.append(fold_type(classifier)(classifier, fit, X[train], y[train], X[test], y[test]))
-        balanced = self.scoring == "balanced_accuracy"
-        return lambda chosen, changes, adding: np.mean(
-            [fold.scores(chosen, changes, adding, balanced) for fold in folds], axis=0
-        )
+            fit = partial(fit_copy, model, groups=None if groups is None else groups[train])
+            folds.append(fold_type(model)(model, fit, X[train], y[train], X[test], y[test]))
+        scoring = self.scoring or self._scorings()[0]
+
+        def score(chosen: Integers, changes: Integers, adding: bool) -> Floats:
+            means = np.mean([fold.scores(chosen, changes, adding, scoring) for fold in folds], axis=0)
+            # Copies of a column tie, whatever the rounding in a regressor.
+            return np.asarray(means.round(11) if is_numeric(y) else means)
+
+        return score
 
     def warm_up(self) -> None:
         super().warm_up()
-        classifier = self._model()
-        if fold_type(classifier) in (BayesFold, KnnFold):
-            Forward(classifier=classifier, cv=2).fit(np.eye(4), [0, 0, 1, 1])
+        if fold_type(self._model()) in (BayesFold, KnnFold):
+            search = Forward(classifier=self.classifier, regressor=self.regressor, cv=2)
+            search.for_task(self.target_task).fit(np.eye(4), [0, 0, 1, 1])
 
     def _seconds(self, subsets: list[tuple[int, int]], rows: int, classes: int, adding: bool) -> float:
         """The time to score these (count, width) of subsets."""
-        classifier = self._model()
-        count, kind = sum(count for count, _ in subsets), fold_type(classifier)
+        model = self._model()
+        count, kind = sum(count for count, _ in subsets), fold_type(model)
         if kind is BayesFold:
             return 0.03 + count * rows * (5e-9 + 1.5e-9 * classes)
+        if kind is RidgeFold:
+            widest = max(count for count, _ in subsets)
+            return 0.02 + self.cv * widest**2 * (1e-10 * rows + 2e-8 * len(subsets))
         if kind is KnnFold and adding:
             return 0.01 + 3e-7 * count * rows + sum((5e-9 + 3e-10 * width) * rows**2 for _, width in subsets)
-        return sum(
-            self.cv * count * fit_seconds(classifier, rows, width, classes) for count, width in subsets
-        )
+        return sum(self.cv * count * fit_seconds(model, rows, width, classes) for count, width in subsets)
 
 
 class Forward(_Sequential):
