@@ -15,12 +15,30 @@ from fsbench.errors import InputError
 from fsbench.text import first_few, quote
 
 _IN_DIGITS = ("%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%Y %m %d", "%m %Y")
-_WITH_MONTH_NAME = ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%b %d %Y", "%b %Y", "%b-%Y")
+_WITH_MONTH_NAME = (
+    "%d %b %Y",
+    "%d-%b-%Y",
+    "%d-%b-%y",
+    "%d%b%Y",
+    "%d%b%y",
+    "%b %d, %Y",
+    "%b %d %Y",
+    "%b %Y",
+    "%b-%Y",
+)
 _DAY_FORMATS = [
     *(form.replace(" ", separator) for form, separator in product(_IN_DIGITS, "/-.")),
     *(form.replace("%b", month) for form, month in product(_WITH_MONTH_NAME, ("%b", "%B"))),
 ]
-_CLOCK_FORMATS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_CLOCK_FORMATS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", ":%H:%M:%S")
+_YEAR_2000 = 10_957
+_PACKED_FORMATS = {
+    6: ("%d%m%y", "%m%d%y", "%m%Y"),
+    8: ("%d%m%Y", "%m%d%Y"),
+    12: ("%d%m%Y%H%M", "%m%d%Y%H%M"),
+    14: ("%d%m%Y%H%M%S", "%m%d%Y%H%M%S"),
+}
+"""By their number of digits, dates that are whole numbers but do not rise with time."""
 
 
 def single_column(table: Table, reference: str | int) -> tuple[Table, int | None]:
@@ -59,30 +77,47 @@ def amounts_of(alone: Table, missing: list[str] | None) -> tuple[Floats, bool]:
     copy = replace(alone, numbers=alone.numbers.copy(), notes=[])
     reader = read_columns(copy, [0], set(), missing)
     if not (reader.dates or reader.categories):
-        _refuse_dates_with_the_year_last(alone, copy.values(0))
+        _refuse_dates_out_of_order(alone, copy.values(0))
         return copy.values(0), False
     factor = texts_of(alone, missing, spelling.MISSING_AMONG_NUMBERS)
     return _days(alone, factor)[factor.codes], True
 
 
-def _refuse_dates_with_the_year_last(alone: Table, values: Floats) -> None:
-    """31012024 and 01.2024 read as numbers, whose order is not that of the dates."""
-    values = values[np.isfinite(values)]
-    if not len(values):
-        return
-    front, year = np.divmod(values * 10_000 if values.max() < 32 else values, 10_000)
-    is_year = (np.abs(year - year.round()) < 1e-6) & (year > 1900) & (year < 2100)
-    if is_year.all() and 1 <= front.min() < front.max() <= 3112:
+def _refuse_dates_out_of_order(alone: Table, values: Floats) -> None:
+    values = np.unique(values[np.isfinite(values)])
+    if any((np.diff(days) < 0).any() for days in packed_readings(values)):
         raise InputError(
-            f"{quote(alone.name(0))} holds dates with the year last, such as {values[0]:.8g}, which would be "
-            "put in order as numbers. Write them as 2024-01-31."
+            f"{quote(alone.name(0))} may hold dates written as numbers, such as {values[-1]:.14g}, whose "
+            "order is not that of the numbers. Write dates as 2024-01-31, and other times as days from 0."
         )
+
+
+def packed_readings(values: Floats) -> list[Floats]:
+    """Distinct numbers such as 31012024, 1.2024 or 2024.11 as times, in each form that fits them all."""
+    if not len(values) or not np.isfinite(values).all() or values.min() <= 0:
+        return []
+    if not (values % 1).any():
+        digits = len(f"{values.max():.0f}") + len(f"{values.max():.0f}") % 2
+        spellings = [(f"{{:0{digits}.0f}}", form) for form in _PACKED_FORMATS.get(digits, ())]
+    elif values.max() > 54:
+        spellings = [("{:.10g}", "%Y.%m")]
+    else:
+        spellings = [("{:.4f}-1", "%W.%Y-%w")]
+    readings = []
+    for pattern, form in spellings:
+        for some in (values[:: len(values) // 20 + 1], values):  # a few rule out most forms
+            days = days_since_1970([pattern.format(value) for value in some], form)
+            if not (np.abs(days - _YEAR_2000) < 100 * 366).all():
+                break
+        else:
+            readings.append(days)
+    return readings
 
 
 def days_since_1970(texts: list[str], form: str = "ISO8601") -> Floats:
     """NaN for a text that is no date of this form."""
     dates = pd.to_datetime(pd.Series(texts, dtype=object), format=form, utc=True, errors="coerce")
-    days = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+    days = (dates - pd.Timestamp("1970-01-01", tz="UTC")).dt.total_seconds() / 86_400
     return np.asarray(days.to_numpy(dtype=float, na_value=np.nan))
 
 
@@ -92,7 +127,13 @@ def date_readings(texts: list[str], example: str) -> list[Floats]:
     if np.isnan(days_since_1970([example])[0]):
         forms = [day + clock for day, clock in product(_DAY_FORMATS, _CLOCK_FORMATS)]
         forms = [form for form in forms if not np.isnan(days_since_1970([example], form)[0])]
-    return [days_since_1970(texts, form) for form in forms]
+    return [_in_this_century(days_since_1970(texts, form), form) for form in forms]
+
+
+def _in_this_century(days: Floats, form: str) -> Floats:
+    """A year of two digits that would lie well ahead is of another century, and cannot be read."""
+    latest = (pd.Timestamp.now() - pd.Timestamp(0)).days + 366
+    return np.where(days > latest, np.nan, days) if "%y" in form else days
 
 
 def _days(alone: Table, factor: Factor) -> Floats:
@@ -105,7 +146,8 @@ def _days(alone: Table, factor: Factor) -> Floats:
         unread = [factor.levels[level] for level in np.flatnonzero(np.isnan(best) & is_given)]
         raise InputError(
             f"{alone.place(factor.rows_of(unread)[0], 0)}: {first_few(unread, 3)} cannot be put in order. "
-            "The column must hold numbers, or dates that are all written alike, best as 2024-01-31."
+            "The column must hold numbers, or dates that are all written alike and whose century is clear, "
+            "best as 2024-01-31."
         )
     for other in whole[1:]:
         if len(differing := np.flatnonzero((other != whole[0]) & is_given)):

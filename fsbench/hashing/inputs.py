@@ -14,13 +14,13 @@ from fsbench.hashing.fingerprint import digest
 from fsbench.machine import NOT_INSTALLED, installed_version
 
 ABSENT = "absent"
-PATH_KINDS = ("file", "folder", "exists")
+PATH_KINDS = ("file", "folder", "exists", "link")
 
 
 class Input(NamedTuple):
-    kind: Literal["file", "folder", "exists", "installed", "package", "variable"]
-    """A file's contents; a folder's listing; whether a path exists; a module below site-packages; the
-    version of a top-level package; an environment variable."""
+    kind: Literal["file", "folder", "exists", "link", "installed", "package", "variable"]
+    """A file's contents; a folder's listing; whether a path exists; where a link points; a module below
+    site-packages; the version of a top-level package; an environment variable."""
     name: str
 
 
@@ -38,6 +38,8 @@ def current_value(read: Input) -> str:
             case "exists":
                 Path(read.name).stat()
                 return "present"
+            case "link":
+                return digest(str(Path(read.name).readlink()))
             case "installed":
                 found = (_file_hash(Path(folder, read.name)) for folder in sys.path)
                 return next((value for value in found if value != ABSENT), ABSENT)

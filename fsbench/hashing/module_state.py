@@ -2,19 +2,20 @@
 
 import inspect
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from io import IOBase
 from types import FunctionType, ModuleType
 from typing import Any
 
-import cloudpickle
-
 from fsbench.errors import InputError
-from fsbench.hashing.origins import file_of, origin_of
+from fsbench.hashing import pickling
+from fsbench.hashing.code_hash import module_of
+from fsbench.hashing.origins import file_of, is_library, origin_of
 from fsbench.hashing.value_hash import value_hash
 
 State = Mapping[str, str]
@@ -25,7 +26,8 @@ State = Mapping[str, str]
 class Change:
     module: str
     name: str
-    pickled: bytes
+    pickled: bytes | None
+    """None if it was deleted."""
     value_hash: str
 
 
@@ -35,10 +37,14 @@ def state_of(module: ModuleType) -> State:
 
 def changes_in(module: ModuleType, fresh: State) -> list[Change]:
     """Where a module differs from `fresh`, its state in a process that has only just imported it."""
-    changes = []
-    for name, value in _values(module, module):
-        if (hashed := _hash(module, name, value)) == fresh.get(name):
-            continue
+    values, state = dict(_values(module, module)), state_of(module)
+    changed = {name: value for name, value in values.items() if state[name] != fresh.get(name)}
+    # A marker such as AUTO = object() must be the same object inside a changed value.
+    markers = {id(value): name for name, value in values.items() if name not in changed and _is_marker(value)}
+    enclosed = {id(value) for holder in values.values() for value in _enclosed(holder)}
+    deleted = (name for name in fresh.keys() - values.keys() if _is_deleted(module, name))
+    changes = [Change(module.__name__, name, None, "") for name in sorted(deleted)]
+    for name, value in changed.items():
         if _is_defined_as(_layers(value)[-1], module, name):
             if type(module.__loader__) is not SourceFileLoader:
                 continue  # another loader, such as pytest's, rewrites code as it imports
@@ -48,7 +54,9 @@ def changes_in(module: ModuleType, fresh: State) -> list[Change]:
                 "Python."
             )
         try:
-            changes.append(Change(module.__name__, name, cloudpickle.dumps(value), hashed))
+            if id(value) in enclosed and not isinstance(value, Hashable):
+                raise ValueError("a decorator holds it too, and would keep the old one")
+            changes.append(Change(module.__name__, name, pickling.dumps(value, markers), state[name]))
         except Exception as error:
             home = file_of(sys.modules.get(type(value).__module__))
             if isinstance(value, IOBase) or (home and origin_of(home) != "own"):
@@ -63,8 +71,37 @@ def changes_in(module: ModuleType, fresh: State) -> list[Change]:
 def apply_changes(changes: Sequence[Change]) -> None:
     modules = [import_module(change.module) for change in changes]  # all first, as in the caller
     for module, change in zip(modules, changes, strict=True):
-        *owners, attribute = change.name.split(".")
-        setattr(reduce(getattr, owners, module), attribute, cloudpickle.loads(change.pickled))
+        owner, _, attribute = change.name.rpartition(".")
+        if change.pickled is None:
+            delattr(_named(module, owner), attribute)
+        else:
+            setattr(_named(module, owner), attribute, pickling.loads(change.pickled, partial(_named, module)))
+
+
+def _named(module: ModuleType, name: str) -> Any:
+    return reduce(getattr, filter(None, name.split(".")), module)
+
+
+def _is_deleted(module: ModuleType, name: str) -> bool:
+    """From the module, or from one of its classes that is still there."""
+    owner, _, attribute = name.rpartition(".")
+    with suppress(AttributeError):
+        holder = _named(module, owner)
+        return isinstance(holder, type | ModuleType) and attribute not in vars(holder)
+    return False
+
+
+def _is_marker(value: Any) -> bool:
+    """Whether only the object itself equals it."""
+    compares: Any = type(value).__eq__
+    return compares is object.__eq__ and value is not None and not callable(value)
+
+
+def _enclosed(function: Any) -> Iterator[Any]:
+    for layer in _layers(function):
+        for cell in layer.__closure__ or () if isinstance(layer, FunctionType) else ():
+            with suppress(ValueError):  # not yet assigned
+                yield cell.cell_contents
 
 
 def _values(module: ModuleType, holder: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -73,6 +110,8 @@ def _values(module: ModuleType, holder: Any, prefix: str = "") -> Iterator[tuple
         name, is_function = prefix + key, isinstance(_layers(value)[-1], FunctionType)
         if not key.isidentifier() or (key.startswith("__") and not (inspect.isclass(holder) and is_function)):
             continue
+        if isinstance(holder, FunctionType) and callable(value) and is_library(module_of(_layers(value)[-1])):
+            continue  # a decorator's own, which may hold its cache
         if inspect.ismodule(value) and value.__name__ == f"{module.__name__}.{name}":
             continue  # it appears whenever anyone imports it
         if not inspect.isclass(value) or not _is_defined_as(value, module, name):

@@ -9,6 +9,7 @@ import hashlib
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
@@ -32,27 +33,41 @@ class _Walk:
     def __init__(self) -> None:
         self._seen: dict[int, tuple[Any, str]] = {}  # holds each value, so that its id is not reused
 
-    def hash(self, value: Any) -> str:
+    def hash(self, root: Any) -> str:
+        """Without recursion, since a graph of objects can be deeper than Python's stack."""
+        stack: list[tuple[Any, Iterator[Any], list[str]]] = [(None, iter([root]), [])]
+        while True:
+            holder, parts, hashes = stack[-1]
+            for value in parts:
+                if (known := self._known(value)) is None:
+                    self._seen[id(value)] = (value, "itself")
+                    stack.append((value, iter(self._parts(value)), []))
+                    break
+                hashes.append(known)
+            else:
+                stack.pop()
+                if not stack:
+                    return hashes[0]
+                ordered = sorted(hashes) if type(holder) in (set, frozenset) else hashes
+                whole = hashlib.sha256(repr([type(holder).__qualname__, *ordered]).encode()).hexdigest()[:32]
+                self._seen[id(holder)] = (holder, whole)
+                stack[-1][2].append(whole)
+
+    def _known(self, value: Any) -> str | None:
         if value is None or type(value) in (bool, int, float, complex, str):
             return repr(value)
         if type(value) is bytes:
             return hashlib.sha256(value).hexdigest()
-        if id(value) not in self._seen:
-            self._seen[id(value)] = (value, "itself")
-            parts = [type(value).__qualname__, *map(self.hash, self._parts(value))]
-            self._seen[id(value)] = (value, self.hash(repr(parts).encode())[:32])
-        return self._seen[id(value)][1]
+        return self._seen[id(value)][1] if id(value) in self._seen else None
 
     def _parts(self, value: Any) -> list[Any]:
         kind = type(value)
-        if kind in (list, tuple):
+        if kind in (list, tuple, set, frozenset):
             return list(value)
-        if kind in (set, frozenset):
-            return sorted(map(self.hash, value))
         if kind in (dict, MappingProxyType):
             return list(value.items())
         if kind is CodeType:
-            return [value.co_code, value.co_names, value.co_consts]
+            return [value.co_code, value.co_names, value.co_varnames, value.co_consts]
         if kind is property:
             return [value.fget, value.fset]
         if kind in (classmethod, staticmethod):
@@ -105,7 +120,7 @@ def _global_names(code: CodeType) -> Iterator[str]:
 
 def _object_parts(value: Any) -> list[Any]:
     kind, attributes = type(value), getattr(value, "__dict__", {})
-    if "__wrapped__" in attributes and not travels_by_value(kind):
+    if "__wrapped__" in attributes and kind is not partial and not travels_by_value(kind):
         return [kind, attributes["__wrapped__"]]  # a cache or a compiled kernel
     try:
         if hasattr(kind, "detach") and hasattr(kind, "numpy"):  # a tensor's pickle holds its address

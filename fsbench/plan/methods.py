@@ -7,9 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
-import cloudpickle
-
 from fsbench.errors import InputError, within
+from fsbench.hashing import pickling
 from fsbench.hashing.code_hash import built_in_hash, by_value_hash, code_in, module_of, outside_code
 from fsbench.hashing.fingerprint import describe, digest
 from fsbench.hashing.inputs import Inputs
@@ -236,7 +235,7 @@ def _recorded(kind: Kind, spec: MethodSpec, method: Any, context: str) -> dict[s
 
 def _planned(info: Info, spec: MethodSpec, method: Any, position: int) -> Planned[Info]:
     try:
-        pickled = cloudpickle.dumps(spec)
+        pickled = pickling.dumps(spec)
     except Exception as error:
         raise InputError(
             f"{spec.name} cannot be sent to a worker process: {error}. Remove what cannot be pickled."

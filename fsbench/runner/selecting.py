@@ -95,7 +95,7 @@ class _Fitter:
         fit_selector(selector, X, data.y_shown, int(ask), data.groups, data.preparation.categorical.copy())
         ranking = selector.ranked_columns_
         support = read_support(selector, selector._n_candidates)
-        subset = None if support is None else np.flatnonzero(support)
+        subset: Any = None if support is None else np.flatnonzero(support)
         if not selector.extracts:
             ranking = None if ranking is None else pd.unique(self._owners[ranking])
             subset = None if subset is None else _sorted_set(self._owners[subset])

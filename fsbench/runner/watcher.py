@@ -31,6 +31,9 @@ Owner = int | Input
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _NEVER_INPUTS = ("/proc/", "/sys/", "/dev/")
 _CACHE_SUFFIXES = (".pyc", ".nbi", ".nbc")
+_READ_VARIABLES = {"get", "getenv", "__contains__", "setdefault", "pop", "expandvars"}
+_READ_VARIABLES |= {"convert", "substitute", "safe_substitute"}
+"""The standard library's functions that read a variable for their caller, and not for themselves."""
 _NOT_DATA = re.compile(r"\.(py|so|dll|dylib)$|\.so\.|-info[/\\]")
 _BETWEEN_WORDS = re.compile(r"^file:|[\s=<|;&?'\"]")
 
@@ -63,7 +66,7 @@ class Watcher:
             "os.rename": lambda _, target, *rest: self._on_write(target),
             "sqlite3.connect": self._on_command,
             "ctypes.dlopen": self.mention,
-            "subprocess.Popen": lambda _, arguments, *rest: self._on_command(arguments),
+            "subprocess.Popen": lambda _, arguments, folder, *rest: self._on_command(arguments, folder),
             "os.system": self._on_command,
             LOAD_EVENT: self.add_code,
         }
@@ -80,6 +83,7 @@ class Watcher:
             self._after(os.path, name, self._on_path_test)
         for name in ("stat", "lstat", "access"):
             self._after(os, name, self._on_path_test)
+        self._after(os, "readlink", self._on_link)
         # A library that reads from C passes the path through one of these first.
         self._after(os, "fspath", self._on_path_use)
         self._after(os.path, "expanduser", self._on_path_use)
@@ -228,10 +232,20 @@ class Watcher:
         if _works_for_own_code(caller) and not str(path).endswith(".py"):
             self.mention(path)
 
-    def _on_command(self, command: Any) -> None:
+    def _on_link(self, caller: FrameType, target: Any, path: Any = None, **_: Any) -> None:
+        """Where a plugin's own file lies is no input, or the project could not move."""
+        while caller.f_back and _passes_on(caller):
+            caller = caller.f_back
+        file = caller.f_code.co_filename
+        is_own = target is not None and (origin_of(file) == "own" or _works_for_own_code(caller))
+        if is_own and (read := self._path_input("link", path)) and not Path(file).is_relative_to(read.name):
+            self._suspect(read)
+
+    def _on_command(self, command: Any, folder: Any = None) -> None:
         for argument in command if isinstance(command, list | tuple) else [command]:
             if isinstance(argument, str | bytes | os.PathLike):
-                self.mention([argument, *_BETWEEN_WORDS.split(os.fsdecode(argument))])
+                words = [os.fsdecode(argument), *_BETWEEN_WORDS.split(os.fsdecode(argument))]
+                self.mention([Path(os.fsdecode(folder), word) for word in words] if folder else words)
 
     def _on_find_spec(self, caller: FrameType, _spec: Any, name: str, package: Any = None) -> None:
         if (
@@ -247,7 +261,7 @@ class Watcher:
         self._undecided.append((self._owners(), read, value, _modified(self._folder / read.name)))
 
     def _on_variable(self, caller: FrameType, _value: Any, _environ: Any, name: str) -> None:
-        while caller.f_back and caller.f_code.co_name in ("get", "getenv", "__contains__", "expandvars"):
+        while caller.f_back and caller.f_code.co_name in _READ_VARIABLES:
             if not in_standard_library(caller.f_code.co_filename):
                 break
             caller = caller.f_back

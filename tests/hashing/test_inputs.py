@@ -1,5 +1,6 @@
 """After an edit to anything that a method reads, a run gives what a fresh folder would."""
 
+import functools
 import importlib
 import os
 import shutil
@@ -43,6 +44,13 @@ WAYS = {
     "runpy": ("src/far.py", "N = {}", "import runpy", "", "runpy.run_path('src/far.py')['N']"),
     "a shell": ("n.txt", "{}", "", "", "os.popen('cat <n.txt').read()"),
     "a file opened to add to": ("n.txt", "{}", "", "file = open('n.txt', 'a+'); file.seek(0)", "file.read()"),
+    "a subprocess in another folder": (
+        "d/n.txt",
+        "{}",
+        "import subprocess",
+        "",
+        "subprocess.check_output(['cat', 'n.txt'], cwd='d')",
+    ),
     "a subprocess": ("n.txt", "{}", "import subprocess", "", "subprocess.check_output(['cat', 'n.txt'])"),
 }
 
@@ -95,6 +103,8 @@ def test_an_edit_to_what_a_selector_reads_reruns_it(best, plugin, tmp_path, file
         "1 + np.lib.npyio.DataSource().exists('d/b')",
         "{**os.environ} and os.environ['BEST']",
         "os.path.expandvars('$BEST')",
+        "os.environ.setdefault('BEST', '9')",
+        "__import__('string').Template('$BEST').substitute(os.environ)",
     ],
 )
 def test_a_folder_a_path_that_appears_and_a_variable_count_too(best, plugin, tmp_path, monkeypatch, number):
@@ -103,6 +113,20 @@ def test_a_folder_a_path_that_appears_and_a_variable_count_too(best, plugin, tmp
         write(tmp_path / "d" / name, "")
         monkeypatch.setenv("BEST", str(value))
         assert [best(plugins=plugins), best(plugins=plugins)] == [(value, True), (value, False)]
+
+
+def test_a_link_that_points_elsewhere_counts(best, plugin, tmp_path):
+    plugins = [plugin(SELECTOR.format(top="", inside="", number="open(os.path.realpath('latest')).read()"))]
+    for value in (3, 7):
+        write(tmp_path / f"{value}.txt", str(value))
+        (tmp_path / "latest").unlink(missing_ok=True)
+        (tmp_path / "latest").symlink_to(f"{value}.txt")
+        assert [best(plugins=plugins), best(plugins=plugins)] == [(value, True), (value, False)]
+
+
+def test_a_cached_helper_without_a_file_travels(best):
+    number = functools.lru_cache(lambda: 4)
+    assert best(lambda X, y: -np.abs(np.arange(X.shape[1]) - number()) + 0.5)[0] == 4
 
 
 def test_a_file_that_a_library_reads_from_c_counts(best, plugin):
@@ -253,6 +277,14 @@ def test_workers_get_the_values_that_the_caller_sees(best, tmp_path, by_path):
         ("def get(): return get.n\nget.n = 3", "get()", "mymod.get.n = 7"),
         ("def get(n=3, rng=np.random.default_rng()): return n", "get()", "mymod.get.__defaults__ = (7, 0)"),
         ("class A:\n    class B: n = 3", "A.B.n", "mymod.A.B.n = 7"),
+        ("class A: n = 7\nclass B(A): n = 3", "B.n", "del mymod.B.n"),
+        ("AUTO = object()\nC = {'n': 3, 'm': AUTO}", "C['n'] * (C['m'] is AUTO)", "mymod.C['n'] = 7"),
+        ("N, deep = 3, []\nfor _ in range(5000): deep = [deep]", "N", "mymod.N = 7"),
+        (
+            "import functools\nN = 3\n@functools.singledispatch\ndef get(x): return N",
+            "get(1)",
+            "mymod.get(1); mymod.N = 7",
+        ),
         ("import math as it", "len(it.__name__) - 1", "import calendar; mymod.it = calendar"),
         ("N = 3\ndef get(k): return k in {'aa', 'bb', 'cc', 'dd'} and N", "get('aa')", "mymod.N = 7"),
     ],
@@ -265,6 +297,15 @@ def test_a_change_deep_in_a_module_reaches_the_workers(best, tmp_path, top, numb
     assert best(mymod.Mine)[0] == 3
     exec(change)
     assert best(mymod.Mine)[0] == 7
+
+
+def test_a_changed_value_that_a_closure_also_holds_is_refused(best, tmp_path):
+    write(tmp_path / "mymod.py", textwrap.dedent(MODULE) + "\nget = (lambda held: lambda: held)(OPTIONS)")
+    sys.path.insert(0, str(tmp_path))
+    mymod = importlib.import_module("mymod")
+    mymod.OPTIONS["shift"] = 2
+    with pytest.raises(fsbench.InputError, match=r"mymod\.OPTIONS was changed .* a decorator holds it"):
+        best(mymod.Mine)
 
 
 def test_a_module_that_only_fsbench_imported_follows_its_file(best, tmp_path):

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from functools import partial, update_wrapper
 
 from fsbench.hashing.value_hash import value_hash
 
@@ -40,4 +41,6 @@ def test_values_that_only_look_alike_differ():
     loop = []
     loop.append(loop)
     values = [1, 1.0, True, "1", b"1", [1], (1,), {1}, {1: 1}, [[1]], [1, 2], [2, 1], loop, len, max, int]
+    values += [lambda a, b: a, lambda b, a: b]
+    values += [update_wrapper(partial(round, ndigits=digits), round) for digits in (1, 2)]
     assert len(set(map(value_hash, values))) == len(values)

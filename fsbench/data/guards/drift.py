@@ -1,5 +1,6 @@
 """Finds columns that drift while the label comes in runs. The neighbours in time then tell a row's label."""
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from fsbench.data.guards.concern import OR_INDEPENDENT, Concern, option
 from fsbench.data.guards.pairs import Pairs, comes_in_runs, sorted_rows
 from fsbench.data.guards.sample import Sample
-from fsbench.data.single_column import date_readings
+from fsbench.data.single_column import date_readings, packed_readings
 from fsbench.data.table import Factor, Floats, Indices
 from fsbench.text import quote
 
@@ -45,7 +46,8 @@ def drift_by_row(sample: Sample) -> Concern | None:
 def _orders(sample: Sample, dates: frozenset[str]) -> Iterator[tuple[str, Floats, int | None]]:
     """The columns that may hold times, with their place if they are features."""
     for factor in sorted(sample.side, key=lambda factor: factor.name not in dates):
-        yield factor.name, _as_times(factor, factor.name in dates), sample.column_named(factor.name)
+        for times in _as_times(factor, factor.name in dates):
+            yield factor.name, times[factor.codes], sample.column_named(factor.name)
     head = sample.X[:20]
     rising = np.flatnonzero((head[1:] > head[:-1]).all(axis=0))[:3].tolist()
     for column in dict.fromkeys([*rising, *sample.whole_columns]):
@@ -57,12 +59,22 @@ def _orders(sample: Sample, dates: frozenset[str]) -> Iterator[tuple[str, Floats
             yield sample.name(column), values, column
 
 
-def _as_times(factor: Factor, is_date: bool) -> Floats:
-    times = pd.to_numeric(pd.Series(factor.levels), errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    if is_date and np.isnan(times).all():
-        readings = date_readings(factor.levels, max(factor.levels[:2], key=len))
-        times = min(readings, key=lambda days: np.isnan(days).sum(), default=times)
-    return np.asarray(times[factor.codes])
+def _as_times(factor: Factor, is_date: bool) -> list[Floats]:
+    """Each level's time, in each way that they can be read. A wrong way only hides drift."""
+    levels = pd.Series(factor.levels)
+    numbers = pd.to_numeric(levels, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    if not is_date:
+        return [numbers]
+    if not np.isnan(numbers).all():
+        return [numbers, *packed_readings(numbers)]
+    if readings := date_readings(factor.levels, max(factor.levels[:2], key=len)):
+        return readings
+    with warnings.catch_warnings(action="ignore"):
+        guesses = [
+            pd.to_datetime(levels, format="mixed", dayfirst=first, utc=True, errors="coerce")
+            for first in (True, False)
+        ]
+    return [np.asarray(guess.rank(method="dense"), dtype=np.float64) for guess in guesses]
 
 
 def _are_timestamps(ordered: Floats) -> bool:

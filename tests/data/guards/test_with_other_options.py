@@ -56,14 +56,32 @@ def test_only_the_time_that_the_columns_drift_in_settles_it(stops, seed):
     assert not stops(table, time="day")
 
 
-@pytest.mark.parametrize("form", ["%d%m%Y", "%m%d%Y", "%m.%Y"])
+@pytest.mark.parametrize("form", ["%d%m%Y", "%m%d%Y", "%m.%Y", "%d%m%y", "%m%d%y", "%d%m%Y%H%M", "%W.%Y"])
 def test_dates_that_read_as_numbers_in_another_order_are_refused(read, form):
     rng = np.random.default_rng(0)
     table = frame(rng.normal(size=(90, 3)), rng.integers(2, size=90), day=days(9 * np.arange(90), form))
-    with pytest.raises(fsbench.InputError, match="year last"):
+    with pytest.raises(fsbench.InputError, match="dates written as numbers"):
         read(table.to_csv(index=False), target="label", time="day")
     table["day"] = days(9 * np.arange(90), "%Y%m%d")
     assert (np.diff(read(table.to_csv(index=False), target="label", time="day").time) > 0).all()
+
+
+def test_a_year_of_two_digits_is_not_put_in_the_wrong_century(read):
+    rng = np.random.default_rng(0)
+    born = days(-100 * np.arange(200), "%d-%b-%y")
+    table = frame(rng.normal(size=(200, 3)), rng.integers(2, size=200), born=born)
+    with pytest.raises(fsbench.InputError, match="century"):
+        read(table.to_csv(index=False), target="label", where="born>=1980-01-01")
+
+
+@pytest.mark.parametrize("form", ["%d%m%Y", "%y-%m-%d", "%d%b%Y:%H:%M:%S", "%A, %B %d, %Y", "%d %b %y"])
+def test_drift_in_a_shuffled_file_is_seen_however_its_dates_are_written(read, form):
+    rng = np.random.default_rng(0)
+    table = frame(
+        rng.normal(size=(300, 20)).cumsum(axis=0), np.arange(300) // 25 % 2, date=days(np.arange(300), form)
+    )
+    (stop,) = read(table.sample(frac=1, random_state=0).to_csv(index=False), target="label").stops
+    assert "In the order of 'date'" in stop
 
 
 @pytest.fixture
