@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from fsbench.board.publishing import publish as publish
     from fsbench.board.verifying import verify as verify
     from fsbench.checks import check_classifier as check_classifier
+    from fsbench.checks import check_clusterer as check_clusterer
+    from fsbench.checks import check_regressor as check_regressor
     from fsbench.checks import check_selector as check_selector
     from fsbench.methods.building import make_classifier as make_classifier
     from fsbench.methods.building import make_clusterer as make_clusterer
@@ -59,6 +61,8 @@ _HOMES = {
     "rank_scores": "methods.ranking",
     "Results": "report.results",
     "check_classifier": "checks",
+    "check_clusterer": "checks",
+    "check_regressor": "checks",
     "check_selector": "checks",
     "publish": "board.publishing",
     "verify": "board.verifying",

@@ -1,67 +1,126 @@
-"""Tests a selector or a classifier against the contract, from pytest or from `fsbench check`."""
+"""Tests a selector or a model against the contract, from pytest or from `fsbench check`."""
 
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
 from functools import partial
 from typing import Any
 
-from fsbench.checks import classifiers, selectors
-from fsbench.checks.running import Check, CheckResult, run_checks
+from fsbench.checks import models, selectors
+from fsbench.checks.running import Check, CheckResult, Round, run_checks
 from fsbench.errors import ContractError, InputError
 from fsbench.methods.adapters.selector import AdaptedSelector
-from fsbench.methods.building import make_classifier, make_selector
+from fsbench.methods.building import make_model, make_task_selector
 from fsbench.methods.contracts import FeatureSelector
-from fsbench.methods.parameters import check_parameters
+from fsbench.methods.parameters import check_parameters, read_reference
 from fsbench.methods.trial import apply_trial, try_inner_selectors, try_selector
 from fsbench.registry import Kind
+from fsbench.suite.schema import MethodSpec
+from fsbench.tasks.by_name import TASKS
+from fsbench.tasks.classification.task import Classification
+from fsbench.tasks.task import Task
 
 
-def subject_and_checks(kind: Kind, target: Any, params: dict[str, Any]) -> tuple[Any, Sequence[Check]]:
+def rounds_for(kind: Kind, target: Any, params: dict[str, Any], only: str | None = None) -> list[Round]:
+    """A model is checked in its task; a selector in each that it has a form for, or `only` in one."""
     if kind != "selector":
-        _refuse_bad_values(make_classifier(target, **params), params)
-        return classifiers.Subject(lambda: make_classifier(target, **params)), classifiers.CHECKS
+        task_type = next(task for task in TASKS.values() if task.model_kind == kind)
+        make = partial(make_model, task_type, target, params)
+        _refuse_bad_values(make(), params)
+        return [Round(task_type.name, models.SUBJECTS[kind](make, task_type.name), models.CHECKS)]
+    reference = read_reference(target)
+    return _selector_rounds(
+        MethodSpec.model_construct(use=reference.use, params=reference.params | params), only
+    )
 
+
+def _selector_rounds(spec: MethodSpec, only: str | None) -> list[Round]:
+    declared = make_task_selector(TASKS[only or Classification.name], spec).tasks
+    if isinstance(declared, str) or not declared or not set(declared) <= TASKS.keys():
+        return _wrong_tasks(f"tasks is {declared!r}. Make it a tuple of one or more of {', '.join(TASKS)}.")
+    rounds, refusals = [], []
+    for task_type in [TASKS[only]] if only else TASKS.values():
+        # Clustering also lets in selectors for classes. Quantile classes need no check of their own.
+        if not set(declared) & set(
+            [task_type.name] if task_type.holds_out_rows else task_type.selector_tasks
+        ):
+            continue
+        try:
+            _refuse_bad_values(selector := make_task_selector(task_type, spec), spec.params)
+        except InputError as refusal:  # parameters may suit only some of its tasks
+            refusals.append(refusal)
+            if task_type.name in declared:
+                rounds.append(Round(task_type.name, None, (), skipped=str(refusal)))
+            continue
+        if task_type.holds_out_rows or not selector.uses_labels:
+            rounds.append(_selector_round(task_type, spec))
+    if any(one.checks for one in rounds):
+        return rounds
+    if refusals:
+        raise refusals[0]
+    if only:
+        raise InputError(f"it has no form for {only}, so it cannot be checked there. Leave out --task.")
+    return _wrong_tasks(
+        "it is only for clustering, where no selector gets the labels. Set uses_labels = False."
+    )
+
+
+def _wrong_tasks(cause: str) -> list[Round]:
+    return [Round(Classification.name, cause, [Check("tasks", _fail)])]
+
+
+def _selector_round(task_type: type[Task], spec: MethodSpec) -> Round:
     def make(answer: dict[str, Any]) -> FeatureSelector:
-        made = make_selector(target, **params)
+        made = make_task_selector(task_type, spec)
         apply_trial(made, answer)
         return made
 
-    _refuse_bad_values(first := make({}), params)
     # A subclass is checked as it is declared; only what is inside it is read as a run would read it.
-    try_it = try_selector if isinstance(first, AdaptedSelector) else try_inner_selectors
+    try_it = try_selector if isinstance(make({}), AdaptedSelector) else try_inner_selectors
     with redirect_stdout(sys.stderr):
         answer = try_it(partial(make, {}))
+    task, ending = task_type.name, "" if task_type is Classification else f" in {task_type.name}"
     if "refusal" in answer:
-        return answer["refusal"], [Check("trial", _fail)]
-    return selectors.Subject(partial(make, answer)), selectors.CHECKS
+        return Round(task, answer["refusal"], [Check("trial", _fail)], ending)
+    return Round(task, selectors.Subject(partial(make, answer), task), selectors.CHECKS, ending)
 
 
 def _fail(cause: str) -> None:
     raise ContractError(cause)
 
 
-def selector_results(selector: Any, /, **params: Any) -> Iterator[CheckResult]:
-    """What each check finds, as it finishes. The arguments are those of `make_selector`."""
-    return run_checks(*subject_and_checks("selector", selector, params))
+def method_results(kind: Kind, method: Any, /, **params: Any) -> Iterator[CheckResult]:
+    """What each check finds, as it finishes. The arguments are those of `make_selector` and its kin."""
+    return run_checks(rounds_for(kind, method, params))
 
 
-def classifier_results(classifier: Any, /, **params: Any) -> Iterator[CheckResult]:
-    """What each check finds, as it finishes. The arguments are those of `make_classifier`."""
-    return run_checks(*subject_and_checks("classifier", classifier, params))
+selector_results = partial(method_results, "selector")
+classifier_results = partial(method_results, "classifier")
 
 
 def check_selector(selector: Any, /, **params: Any) -> None:
     """Raise AssertionError, saying what to change, unless a name, class or object keeps the contract."""
     __tracebackhide__ = True
-    _require(selector_results(selector, **params))
+    _require(method_results("selector", selector, **params))
 
 
 def check_classifier(classifier: Any, /, **params: Any) -> None:
     """Raise AssertionError, saying what to change, unless a name, class or object keeps the contract."""
     __tracebackhide__ = True
-    _require(classifier_results(classifier, **params))
+    _require(method_results("classifier", classifier, **params))
+
+
+def check_regressor(regressor: Any, /, **params: Any) -> None:
+    """Raise AssertionError, saying what to change, unless a name, class or object keeps the contract."""
+    __tracebackhide__ = True
+    _require(method_results("regressor", regressor, **params))
+
+
+def check_clusterer(clusterer: Any, /, **params: Any) -> None:
+    """Raise AssertionError, saying what to change, unless a name, class or object keeps the contract."""
+    __tracebackhide__ = True
+    _require(method_results("clusterer", clusterer, **params))
 
 
 def _refuse_bad_values(method: Any, params: dict[str, Any]) -> None:

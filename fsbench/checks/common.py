@@ -1,4 +1,4 @@
-"""The checks that selectors and classifiers share."""
+"""The checks that selectors and models share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from fsbench.checks.planted import PlantedData, plant
-from fsbench.checks.running import Check, DoesNotApply
+from fsbench.checks.planted import PlantedData, plant, plant_numbers
+from fsbench.checks.running import Check, DoesNotApply, Doubt
 from fsbench.errors import ContractError
 from fsbench.methods.traits import takes_sparse
 
 SEEDS_PER_SIDE = 8
 FALSE_ALARM_RATE = 0.001
+CLASSES, NUMBERS, CLUSTERS = ("classification",), ("regression",), ("clustering",)
+"""The tasks that a check is for."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,9 @@ class Answer:
     """What a fit concluded, in the order of the columns and classes before any reordering."""
 
     decisions: NDArray[np.float64]
-    """The ranks of the columns, or indicators of the predicted classes."""
+    """The ranks of the columns, or indicators of the predicted classes or of the rows in one cluster."""
     values: NDArray[np.float64]
-    """The scores or probabilities behind them; empty if there are none."""
+    """The scores or probabilities behind them, or the predicted numbers; empty if there are none."""
 
     def equals(self, other: "Answer") -> bool:
         return np.array_equal(self.decisions, other.decisions) and self.values_near(other, 1e-6)
@@ -41,11 +43,12 @@ class Answer:
 class BaseSubject:
     """The method under test. `make` builds a new, unfitted one."""
 
-    def __init__(self, make: Callable[[], Any]) -> None:
-        self.make = make
+    def __init__(self, make: Callable[[], Any], task: str) -> None:
+        self.make, self.task = make, task
 
     def table(self, **options: Any) -> PlantedData:
-        return plant(getattr(self.make(), "wants_scaled", True), **options)
+        make_table = plant_numbers if self.task in NUMBERS else plant
+        return make_table(getattr(self.make(), "wants_scaled", True), **options)
 
     def answer(self, table: PlantedData, seed: int = 0, method: Any = None) -> Answer:
         return self.answer_in_place(table.copy(), seed, self.make() if method is None else method)
@@ -53,6 +56,10 @@ class BaseSubject:
     def answer_in_place(self, table: PlantedData, seed: int, method: Any) -> Answer:
         """Fit `method` on the table's own arrays."""
         raise NotImplementedError
+
+    def without_units(self, answer: Answer) -> Answer:
+        """The part of an answer that should not follow the unit of the target."""
+        return answer
 
     def matters(self, first: list[Answer], second: list[Answer]) -> bool:
         """Whether two sets of answers differ by more than a solver's tolerance or a tie would explain."""
@@ -66,10 +73,15 @@ def mean_shift(first: list[Answer], second: list[Answer]) -> NDArray[np.float64]
 
 def treats_alike(subject: BaseSubject, table: PlantedData, changed: PlantedData) -> bool:
     """Whether both tables get the same answer or, where the seed matters, the same spread of answers."""
-    if subject.answer(table).equals(subject.answer(changed)):
+
+    def answer(given: PlantedData, seed: int) -> Answer:
+        found = subject.answer(given, seed)
+        return found if table.unit == changed.unit else subject.without_units(found)
+
+    if answer(table, 0).equals(answer(changed, 0)):
         return True
-    first = [subject.answer(table, seed) for seed in range(SEEDS_PER_SIDE)]
-    second = [subject.answer(changed, SEEDS_PER_SIDE + seed) for seed in range(SEEDS_PER_SIDE)]
+    first = [answer(table, seed) for seed in range(SEEDS_PER_SIDE)]
+    second = [answer(changed, SEEDS_PER_SIDE + seed) for seed in range(SEEDS_PER_SIDE)]
     if len({answer.decisions.shape for answer in first + second}) > 1:
         return False
     return not subject.matters(first, second) or _energy_test(first, second) > FALSE_ALARM_RATE
@@ -123,7 +135,9 @@ def _no_state(subject: BaseSubject) -> None:
             "an earlier fit on other data changed the answer. Start every fit afresh: set each attribute "
             "anew, change no parameter, and keep nothing in class or module variables."
         )
-    is_detailed = len(np.unique(expected.values)) > 5 or len(np.unique(expected.decisions)) > 5
+    # An extractor may well make its columns in rank order, whatever the table.
+    parts = [expected.values] if getattr(method, "extracts", False) else [expected.values, expected.decisions]
+    is_detailed = any(len(np.unique(part)) > 5 for part in parts)
     if is_detailed and expected.equals(unrelated) and expected.equals(subject.answer(other, 1)):
         raise ContractError(
             "unrelated tables got the very same answer. Compute it from X in every fit, and cache nothing "
@@ -152,6 +166,26 @@ def _label_spelling(subject: BaseSubject) -> None:
         raise ContractError(
             "the answer changed when the classes were renamed. The codes in y are names, not amounts: do "
             "no arithmetic on them, and treat every class alike, for example each against the rest."
+        )
+
+
+def _whole_numbers(subject: BaseSubject) -> None:
+    table = subject.table()
+    table = replace(table, y=np.round(2 * table.y))
+    if not treats_alike(subject, table, replace(table, y=table.y + 2**-30)):
+        raise ContractError(
+            "it treats a target of whole numbers in another way than one with fractions. Do not guess the "
+            "task from y: counts and ratings are amounts too. A selector can ask self.target_task."
+        )
+
+
+def _target_unit(subject: BaseSubject) -> None:
+    table = subject.table()
+    # Powers of two, which change no rounding.
+    if not all(treats_alike(subject, table, table.in_other_unit(factor)) for factor in (2**10, 2**-10)):
+        raise Doubt(
+            "the answer changed with the unit of the target, so one setting will not suit every dataset. "
+            "Divide y by its standard deviation before applying any threshold or penalty."
         )
 
 
@@ -195,8 +229,12 @@ CHECKS = (
         "several classes",
         _several_classes,
         "y may hold any number of classes, some of only two rows: loop over np.unique(y).",
+        tasks=CLASSES,
     ),
-    Check("label spelling", _label_spelling, needs=(*STATELESS, "several classes")),
+    Check("several clusters", _several_classes, "Allow any n_clusters, and small clusters.", tasks=CLUSTERS),
+    Check("label spelling", _label_spelling, needs=(*STATELESS, "several classes"), tasks=CLASSES),
+    Check("whole numbers", _whole_numbers, "y may hold few distinct values.", STATELESS, NUMBERS),
+    Check("target unit", _target_unit, "y may be in any unit.", STATELESS, NUMBERS),
     Check(
         "wide table",
         _wide_table,

@@ -11,10 +11,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from fsbench.checks import subject_and_checks
+from fsbench.checks import rounds_for
 from fsbench.checks.finding import find_methods
 from fsbench.checks.running import CheckResult, run_checks
 from fsbench.errors import InputError
+from fsbench.registry import Kind
 from fsbench.runner.workers.launch import WorkerProcess, exit_cause, kill_worker, start_worker
 
 _START_UP_SECONDS = 600.0
@@ -28,6 +29,7 @@ class CheckRequest:
     params: dict[str, Any]
     timeout: float
     """Seconds for each check."""
+    task: str | None = None
     first: int = 0
     """How many of the methods to pass over."""
 
@@ -93,16 +95,19 @@ def _check_methods(pipe: Connection, request: CheckRequest) -> None:
         os.setsid()  # so that one signal ends all that a plugin starts
     multiprocessing.current_process().daemon = False  # so that a plugin may start processes
     sys.stdout = sys.stderr  # standard output is kept for results
+    methods: list[tuple[Kind, str, Any]] = []
     try:
         pipe.send(_Started("import"))
-        registry, methods = find_methods(request.name_or_file, request.plugins)
+        registry, methods = find_methods(request.name_or_file, request.plugins, request.params, request.task)
         with registry.active():
             for position, (kind, name, target) in list(enumerate(methods))[request.first :]:
                 pipe.send(Heading(f"{kind} {name}", position, is_last=position == len(methods) - 1))
                 pipe.send(_Started("construction and trial"))
-                subject, checks = subject_and_checks(kind, target, request.params)
-                for result in run_checks(subject, checks, lambda check: pipe.send(_Started(check))):
+                rounds = rounds_for(kind, target, request.params, request.task)
+                for result in run_checks(rounds, lambda check: pipe.send(_Started(check))):
                     pipe.send(result)
     except InputError as error:
-        pipe.send(error)
+        may_suit_one = request.params and not request.task and len({kind for kind, _, _ in methods}) > 1
+        hint = " If the parameters are for one task only, name it with --task." if may_suit_one else ""
+        pipe.send(InputError(f"{error}{hint}"))
     pipe.send(None)

@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 INFORMATIVE = (4, 1, 7)
 TEST_ROWS = 60
+TARGET_MEAN = 5.0
+"""Of a numeric target, which has a standard deviation of 1 and is positive."""
 
 
 @dataclass(frozen=True)
 class PlantedData:
-    """Training and test rows. `columns` and `classes` undo any reordering, so that answers compare."""
+    """Training and test rows. `columns`, `classes` and `unit` undo any change, so that answers compare."""
 
     X: Any
     y: NDArray[Any]
@@ -22,6 +24,7 @@ class PlantedData:
     classes: NDArray[np.intp]
     groups: NDArray[Any] | None = None
     categorical: tuple[int, ...] = ()
+    unit: float = 1.0
 
     @property
     def width(self) -> int:
@@ -39,6 +42,9 @@ class PlantedData:
         y, y_test = (self.y + 1) % count, (self.y_test + 1) % count
         return replace(self, y=y, y_test=y_test, classes=np.roll(self.classes, 1))
 
+    def in_other_unit(self, factor: float) -> "PlantedData":
+        return replace(self, y=factor * self.y, y_test=factor * self.y_test, unit=factor * self.unit)
+
     def with_labels_shuffled(self) -> "PlantedData":
         return replace(self, y=np.random.default_rng(0).permutation(self.y))
 
@@ -54,3 +60,14 @@ def plant(scaled: bool, seed: int = 0, counts: tuple[int, ...] = (34, 26), width
     if not scaled:
         X = (X + 8) * rng.uniform(0.5, 2, width)
     return PlantedData(X[:rows], y[:rows], X[rows:], y[rows:], np.arange(width), classes)
+
+
+def plant_numbers(
+    scaled: bool, seed: int = 0, counts: tuple[int, ...] = (60,), width: int = 10
+) -> PlantedData:
+    """A target that rises with the first of the INFORMATIVE columns, and falls with the second."""
+    table = plant(scaled, seed, (sum(counts),), width)
+    X, rows = np.vstack([table.X, table.X_test])[:, INFORMATIVE], len(table.y)
+    y = (X / X.std(axis=0)) @ (3.0, -2.5, 1.6) + np.random.default_rng([seed, 1]).normal(size=len(X))
+    y = TARGET_MEAN + (y - y.mean()) / y.std()
+    return replace(table, y=y[:rows], y_test=y[rows:])

@@ -6,11 +6,12 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from fsbench.errors import ContractError
+from fsbench.tasks.by_name import TASKS
 
 Status = Literal["ok", "warning", "FAILED", "skipped"]
 _NOT_THE_AUTHORS = (
@@ -36,6 +37,7 @@ class Check:
     """What to change when the method itself raises during this check."""
     needs: tuple[str, ...] = ("output",)
     """Earlier checks without which this one would only repeat their fault."""
+    tasks: tuple[str, ...] = tuple(TASKS)
 
 
 @dataclass(frozen=True)
@@ -45,19 +47,34 @@ class CheckResult:
     message: str = ""
 
 
-def run_checks(
-    subject: Any, checks: Sequence[Check], announce: Callable[[str], object] = str
-) -> Iterator[CheckResult]:
-    """`announce` gets each check's name before it starts."""
-    failed = set()
-    for check in checks:
-        announce(check.name)
-        if blockers := [name for name in check.needs if name in failed]:
-            yield CheckResult(check.name, "skipped", f"fix {blockers[0]!r} first")
-        elif result := _run(check, subject):
-            if result.status == "FAILED":
-                failed.add(check.name)
-            yield result
+@dataclass(frozen=True)
+class Round:
+    """The checks of one method in one task."""
+
+    task: str
+    subject: Any
+    checks: Sequence[Check]
+    ending: str = ""
+    """It follows each check's name."""
+    skipped: str = ""
+    """Why it has no checks."""
+
+
+def run_checks(rounds: Sequence[Round], announce: Callable[[str], object] = str) -> Iterator[CheckResult]:
+    """`announce` gets each check's name before it starts. A fault in one round is not sought in the next."""
+    failed: list[str] = []
+    for one in rounds:
+        if failed or one.skipped:
+            yield CheckResult(one.task, "skipped", one.skipped or f"fix {failed[0]!r} first")
+            continue
+        for check in (check for check in one.checks if one.task in check.tasks):
+            announce(name := check.name + one.ending)
+            if blockers := [need + one.ending for need in check.needs if need + one.ending in failed]:
+                yield CheckResult(name, "skipped", f"fix {blockers[0]!r} first")
+            elif result := _run(replace(check, name=name), one.subject):
+                if result.status == "FAILED":
+                    failed.append(name)
+                yield result
 
 
 def _run(check: Check, subject: Any) -> CheckResult | None:

@@ -9,7 +9,16 @@ from scipy.stats import rankdata
 from sklearn.base import clone
 
 from fsbench.checks import common
-from fsbench.checks.common import REPEATABLE, STATELESS, Answer, BaseSubject, mean_shift
+from fsbench.checks.common import (
+    CLASSES,
+    CLUSTERS,
+    NUMBERS,
+    REPEATABLE,
+    STATELESS,
+    Answer,
+    BaseSubject,
+    mean_shift,
+)
 from fsbench.checks.planted import INFORMATIVE, PlantedData
 from fsbench.checks.running import Check, DoesNotApply, Doubt
 from fsbench.errors import ContractError
@@ -28,7 +37,10 @@ class Subject(BaseSubject):
         selector.random_state = seed
         size = size or (table.width if selector.nested else 3)
         categorical = np.isin(np.arange(table.width), table.categorical)
-        return fit_selector(selector, table.X, table.y, size, table.groups, categorical)
+        if self.task not in CLUSTERS:
+            return fit_selector(selector, table.X, table.y, size, table.groups, categorical)
+        selector.n_clusters = selector.n_clusters or len(table.classes)
+        return fit_selector(selector, table.X, None, size, table.groups, categorical)
 
     def answer_in_place(self, table: PlantedData, seed: int, method: Any) -> Answer:
         selector = self._fit(method, table, None, seed)
@@ -40,7 +52,8 @@ class Subject(BaseSubject):
             if np.isnan(values).all():
                 raise ContractError(
                     f"every score is NaN on a table of {len(table.y)} rows, {table.width} columns and "
-                    f"{len(table.classes)} classes. Look for a division by zero that spreads to all columns."
+                    f"{len(np.unique(table.y))} values of the target. Look for a division by zero "
+                    "that spreads to all columns."
                 )
             merit = np.fmax(values.astype(np.float32), -np.inf)  # equal up to rounding is a tie
         ranks = rankdata(-merit)
@@ -48,6 +61,9 @@ class Subject(BaseSubject):
             ranks = ranks + len(merit) * ~subset
         back = np.arange(len(merit)) if selector.extracts else np.argsort(table.columns)
         return Answer(ranks[back], values[back] if len(values) else values)
+
+    def without_units(self, answer: Answer) -> Answer:
+        return Answer(answer.decisions, np.empty(0))
 
     def matters(self, first: list[Answer], second: list[Answer]) -> bool:
         return bool(mean_shift(first, second).max() > 1) or not first[0].values_near(second[0], 0.01)
@@ -121,8 +137,22 @@ def _use_of_labels(subject: Subject) -> None:
         answers = (subject.answer(subject.table(seed=seed)).decisions for seed in range(3))
         if all(ranks[list(INFORMATIVE)].min() > np.median(ranks) for ranks in answers):
             raise ContractError(
-                "the columns that separate the classes came last on three tables. Higher scores_ are better "
+                "the columns that predict the target came last on three tables. Higher scores_ are better "
                 "and order_ is best first: negate p-values, errors and ranks."
+            )
+
+
+def _signal(subject: Subject) -> None:
+    table = subject.table()
+    if subject.make().extracts or subject.answer(table).equals(subject.answer(table.with_labels_shuffled())):
+        raise DoesNotApply
+    ranks = np.array([subject.answer(subject.table(seed=seed)).decisions for seed in range(3)])
+    noise = np.median(np.delete(ranks, INFORMATIVE, axis=1), axis=1)
+    for column, trend in zip(INFORMATIVE, ("rises", "falls"), strict=False):
+        if (ranks[:, column] > noise).all():
+            raise ContractError(
+                f"a column with which the target {trend} came behind most of the noise on three tables. "
+                "y holds amounts, not class codes, and a negative effect counts as much as a positive one."
             )
 
 
@@ -158,8 +188,8 @@ CHECKS = (
     Check(
         "output",
         _output,
-        "fit(X, y) gets a float matrix and class codes, with groups= and categorical= if it declares "
-        "uses_groups and handles_categorical.",
+        "fit(X, y) gets a float matrix and class codes, numbers in regression or None in clustering, with "
+        "groups= and categorical= if it declares uses_groups and handles_categorical.",
         needs=(),
     ),
     Check(
@@ -173,7 +203,14 @@ CHECKS = (
     Check("nestedness", _nestedness, "Allow any n_features_to_select from 1 to all columns.", REPEATABLE),
     *common.CHECKS,
     Check("constant columns", _constant_columns, common.CONSTANT_ADVICE),
-    Check("use of labels", _use_of_labels, "Allow for labels that no column predicts.", STATELESS),
+    Check(
+        "use of labels",
+        _use_of_labels,
+        "Allow for labels that no column predicts.",
+        STATELESS,
+        (*CLASSES, *NUMBERS),
+    ),
+    Check("signal", _signal, needs=(*STATELESS, "use of labels"), tasks=NUMBERS),
     Check("ties", _ties, "A table may hold two copies of a column.", (*STATELESS, "column order")),
     Check(
         "categorical columns",

@@ -19,9 +19,12 @@ def check(
     plugin: Annotated[
         list[Path] | None, typer.Option(help="Also load this plugin file.", metavar="FILE")
     ] = None,
+    task: Annotated[
+        str | None, typer.Option(help="Check it only for classification, regression or clustering.")
+    ] = None,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For each check.")] = 120,
 ) -> None:
-    """Test a selector or a classifier against the contract."""
+    """Test a selector or a model against the contract."""
     from fsbench.runner.workers.launch import prepare_workers
 
     if not timeout > 0:
@@ -32,7 +35,7 @@ def check(
     from fsbench.text import counted
 
     failures = 0
-    for event in isolated_results(CheckRequest(name_or_file, plugin or (), _parse(params), timeout)):
+    for event in isolated_results(CheckRequest(name_or_file, plugin or (), _parse(params), timeout, task)):
         if isinstance(event, Heading):
             print(event.title, flush=True)
             continue

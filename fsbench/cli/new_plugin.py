@@ -13,25 +13,29 @@ import typer
 
 from fsbench import __version__
 from fsbench.cli.quoting import command_line
-from fsbench.errors import InputError
+from fsbench.errors import InputError, pick
 
 _FILES = {
     "pyproject.toml": "pyproject.toml",
     "readme.md": "README.md",
-    "suite.yaml": "suite.yaml",
-    "selector.py": "src/${module}/__init__.py",
-    "test.py": "tests/test_${module}.py",
+    "${task}/suite.yaml": "suite.yaml",
+    "${task}/selector.py": "src/${module}/__init__.py",
+    "${task}/test.py": "tests/test_${module}.py",
 }
 
 
 def new_plugin(
     name: Annotated[str, typer.Argument(help="The selector's name, and the folder to write: my_selector.")],
+    task: Annotated[str, typer.Option(help="classification, regression or clustering.")] = "classification",
 ) -> None:
     """Write an installable package with a working selector, a test and a suite."""
+    from fsbench.tasks.by_name import TASKS
+
     folder = Path(name)
     selector = _selector_name(folder.name)
     words = {
         "name": selector,
+        "task": pick("task", task, TASKS).name,
         "module": selector,
         "package": selector.replace("_", "-"),
         "class_name": selector.removesuffix("selector").title().replace("_", "") + "Selector",
@@ -41,7 +45,8 @@ def new_plugin(
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"{folder} exists, and was left as it is. Give another name.")
         for template, place in _FILES.items():
-            text = files("fsbench.cli").joinpath(f"templates/plugin/{template}.in").read_text("utf-8")
+            source = Template(f"templates/plugin/{template}.in").substitute(words)
+            text = files("fsbench.cli").joinpath(source).read_text("utf-8")
             path = folder / Template(place).substitute(words)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(Template(text).substitute(words), "utf-8")

@@ -64,11 +64,16 @@ def make_model(task_type: type[Task], name: Any, params: dict[str, Any]) -> Any:
     return model
 
 
-def _refuse_other_kind(model: Any, name: object, task_type: type[Task]) -> None:
+def kind_of_model(model: Any) -> str | None:
+    """What it says that it is, such as "regressor"."""
     kind = model.__sklearn_tags__().estimator_type if hasattr(model, "__sklearn_tags__") else None
     if kind == "density_estimator" or (kind is None and hasattr(model, "fit_predict")):
-        kind = "clusterer"
-    wanted = task_type.model_kind
+        return "clusterer"
+    return kind
+
+
+def _refuse_other_kind(model: Any, name: object, task_type: type[Task]) -> None:
+    kind, wanted = kind_of_model(model), task_type.model_kind
     if kind == "outlier_detector":
         raise InputError(f"{name!r} is an outlier detector, not a {wanted}. Choose a {wanted}.")
     for other in TASKS.values():

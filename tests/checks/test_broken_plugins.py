@@ -5,11 +5,13 @@ import sys
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.feature_selection import f_classif
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import f_classif, r_regression
+from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 import fsbench
-from fsbench.checks import classifier_results, classifiers, selector_results, selectors
+from fsbench.checks import classifier_results, method_results, models, selector_results, selectors
 
 
 def f_scores(X, y):
@@ -241,6 +243,156 @@ BROKEN_CLASSIFIERS = [
 ]
 
 
+for_numbers = {"tasks": ("classification", "regression")}
+without_labels = {"uses_labels": False}
+
+
+def strength(self, X, y):
+    return np.abs(r_regression(X, y)) if self.target_task == "regression" else f_scores(X, y)
+
+
+@selector(tasks="regression")
+def forgets_a_comma(self, X, y):
+    return strength(self, X, y)
+
+
+@selector(**for_numbers)
+def takes_numbers_for_classes(self, X, y):
+    return np.ptp([X[y == code].mean(axis=0) for code in np.flatnonzero(np.bincount(y))], axis=0)
+
+
+@selector(**for_numbers)
+def guesses_the_task(self, X, y):
+    return np.abs(r_regression(X, y)) if (y % 1).any() else f_scores(X, y)
+
+
+@selector(tasks=("regression",))
+def forgets_the_sign(self, X, y):
+    return r_regression(X, y)
+
+
+@selector(tasks=("regression",))
+def gives_errors(self, X, y):
+    return 1 - strength(self, X, y) ** 2
+
+
+@selector("support_", tasks=("regression",))
+def has_a_threshold_in_units(self, X, y):
+    return np.abs(X.T @ y) / len(y) > 0.2
+
+
+@selector(**without_labels)
+def counts_the_labels(self, X, y):
+    return np.abs(X).sum(axis=0) / len(y)
+
+
+@selector(tasks=("clustering",))
+def forgets_to_do_without_labels(self, X, y):
+    return np.ptp(X, axis=0)
+
+
+@selector(tasks=("clustering",), **without_labels)
+def two_clusters_only(self, X, y):
+    low, high = np.array_split(np.sort(X, axis=0), self.n_clusters)
+    return high.mean(axis=0) - low.mean(axis=0)
+
+
+BROKEN_SELECTORS += [
+    (forgets_a_comma, "tasks", "Make it a tuple"),
+    (takes_numbers_for_classes, "output in regression", "numbers in regression"),
+    (guesses_the_task, "whole numbers in regression", "self.target_task"),
+    (forgets_the_sign, "signal in regression", "the target falls"),
+    (gives_errors, "use of labels in regression", "negate p-values, errors"),
+    (has_a_threshold_in_units, "target unit in regression", "standard deviation"),
+    (counts_the_labels, "output in clustering", "None in clustering"),
+    (forgets_to_do_without_labels, "tasks", "uses_labels = False"),
+    (two_clusters_only, "several clusters in clustering", "any n_clusters"),
+]
+
+
+class Line(fsbench.Regressor):
+    def fit(self, X, y):
+        self.model_ = Ridge().fit(X, y)
+
+    def predict(self, X):
+        return self.model_.predict(X)
+
+    def predict_prefixes(self, X_train, y_train, X_test, widths):
+        return [Ridge().fit(X_train[:, :w], y_train).predict(X_test[:, :w]) for w in widths]
+
+
+class Halves:
+    """It owes nothing to scikit-learn."""
+
+    n_clusters = 2
+
+    def fit(self, X):
+        return self
+
+    def fit_predict(self, X):
+        return self.along(X).argsort().argsort() * self.n_clusters // len(X)
+
+    def along(self, X):
+        return X.sum(axis=1)
+
+
+def variant(base, **methods):
+    return type(f"{base.__name__}With_{'_'.join(methods)}", (base,), methods)
+
+
+def fitting(change):
+    return variant(Line, fit=lambda self, X, y: Line.fit(self, *change(X, y)))
+
+
+def predicting(answer):
+    return variant(Line, predict=lambda self, X: answer(self.model_.predict, X))
+
+
+def unseeded_noise(X):
+    return np.random.default_rng().random(len(X))
+
+
+BROKEN_REGRESSORS = [
+    (predicting(lambda line, X: line(X)[1:]), "output", "one number for each row"),
+    (predicting(lambda line, X: 10 - line(X)), "output", "Check its signs"),
+    (fitting(lambda X, y: (X, y - y.mean())), "output", "fit an intercept"),
+    (predicting(lambda line, X: line(X) + unseeded_noise(X)), "same seed", "self.random_state"),
+    (predicting(lambda line, X: line(np.clip(X, -3, 3, out=X))), "input untouched", "rows to predict"),
+    (predicting(lambda line, X: line(X * (np.arange(X.shape[1]) < 5))), "column order", "position"),
+    (fitting(lambda X, y: (X, y if (y % 1).any() else 0 * y)), "whole numbers", "Do not guess"),
+    (fitting(lambda X, y: (X, np.minimum(y, 100))), "target unit", "unit of the target"),
+    (fitting(lambda X, y: (X / X.std(axis=0) * X.std(axis=0), y)), "constant columns", "do not divide"),
+    (predicting(lambda line, X: line(X - X.mean(axis=0))), "rows apart", "leaks the test fold"),
+    (
+        variant(Line, predict_prefixes=lambda *given: np.add(Line.predict_prefixes(*given), 0.01)),
+        "prefixes",
+        "differs at 1",
+    ),
+]
+BROKEN_CLUSTERERS = [
+    (variant(Halves, fit_predict=Halves.along), "output", "whole cluster number"),
+    (variant(Halves, fit_predict=lambda *given: np.sort(Halves.fit_predict(*given))), "output", "order of X"),
+    (variant(Halves, along=lambda _, X: X.sum(axis=1) + 8 * unseeded_noise(X)), "same seed", "random_state"),
+    (variant(Halves, along=lambda _, X: X[:, 0]), "column order", "position"),
+    (
+        variant(Halves, along=lambda self, X: X.sum(axis=1) * {2: 1}[self.n_clusters]),
+        "several clusters",
+        "any",
+    ),
+    (variant(Halves, along=lambda _, X: X.sum(axis=1) + X[X.shape[1]].sum()), "wide table", "few rows"),
+    (
+        variant(Halves, along=lambda _, X: np.asarray_chkfinite(X / X.std(axis=0)).sum(axis=1)),
+        "constant columns",
+        "do not divide",
+    ),
+]
+BROKEN_MODELS = [
+    (kind, *case)
+    for kind, cases in {"regressor": BROKEN_REGRESSORS, "clusterer": BROKEN_CLUSTERERS}.items()
+    for case in cases
+]
+
+
 def blamed(results):
     return {each.check: each.message for each in results if each.status in ("FAILED", "warning")}
 
@@ -257,9 +409,21 @@ def test_a_broken_classifier_is_caught(broken, check, advice):
     assert list(faults) == [check] and advice in faults[check]
 
 
+@pytest.mark.parametrize(("kind", "broken", "check", "advice"), BROKEN_MODELS)
+def test_a_broken_regressor_or_clusterer_is_caught(kind, broken, check, advice):
+    faults = blamed(method_results(kind, broken))
+    assert list(faults) == [check] and advice in faults[check]
+
+
 def test_every_check_has_a_broken_plugin():
-    caught = {check for _, check, _ in BROKEN_SELECTORS + BROKEN_CLASSIFIERS}
-    assert caught == {check.name for check in selectors.CHECKS + classifiers.CHECKS}
+    caught = {case[-2].partition(" in ")[0] for case in BROKEN_SELECTORS + BROKEN_CLASSIFIERS + BROKEN_MODELS}
+    assert caught == {"tasks", *(check.name for check in selectors.CHECKS + models.CHECKS)}
+
+
+def test_a_fault_is_reported_for_the_first_task_only():
+    results = list(selector_results(variant(unseeded, **for_numbers)))
+    assert list(blamed(results)) == ["same seed"]
+    assert (results[-1].check, results[-1].status) == ("regression", "skipped")
 
 
 @selector()
@@ -290,7 +454,8 @@ def follows_the_size(self, X, y):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
-    "sound", [spread, on_a_bootstrap, with_noise_by_position, chooses_its_size, follows_the_size, f_classif]
+    "sound",
+    [spread, on_a_bootstrap, with_noise_by_position, chooses_its_size, follows_the_size, f_classif, PCA],
 )
 def test_a_sound_selector_passes(sound):
     assert fsbench.check_selector(sound) is None
@@ -304,3 +469,16 @@ def test_pytest_gets_faults_as_an_assertion_and_doubts_as_a_warning():
         fsbench.check_classifier(CentresTheTestRows())
     with pytest.warns(UserWarning, match="position always decides"):
         fsbench.check_selector(breaks_ties_by_position)
+
+
+@pytest.mark.filterwarnings("error")
+def test_pytest_checks_the_other_tasks():
+    fsbench.check_selector(selector(**for_numbers)(strength))
+    fsbench.check_regressor(Line)
+    fsbench.check_clusterer(Halves)
+    with pytest.raises(AssertionError, match=r"^output: predict gave shape"):
+        fsbench.check_regressor(BROKEN_REGRESSORS[0][0])
+    with pytest.raises(AssertionError, match=r"^output: fit_predict must"):
+        fsbench.check_clusterer(BROKEN_CLUSTERERS[0][0])
+    with pytest.warns(UserWarning, match="^target unit in regression"):
+        fsbench.check_selector(has_a_threshold_in_units)

@@ -4,7 +4,7 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from fsbench import make_classifier, make_selector
-from fsbench.checks import classifier_results, selector_results
+from fsbench.checks import classifier_results, method_results, selector_results
 from fsbench.registry import Registry
 
 FOREST = {"use": "random_forest", "params": {"n_estimators": 5}}
@@ -35,8 +35,34 @@ def test_the_built_ins_were_found():
 @pytest.mark.parametrize(("kind", "name"), BUILT_INS)
 def test_the_contract(kind, name):
     results = list(KINDS[kind][1](name, **QUICK.get(name, {})))
-    assert [result for result in results if result.status != "ok"] == []
+    unchecked = [("regression", "skipped")] if "classifier" in QUICK.get(name, {}) else []
+    assert [(one.check, one.status) for one in results if one.status != "ok"] == unchecked, results
     assert len(results) >= 10
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "task", "others"),
+    [
+        ("permutation", {"regressor": FOREST}, "regression", ["classification"]),
+        ("ensemble", {"selectors": ["variance", "laplacian"]}, "clustering", []),
+    ],
+)
+def test_parameters_decide_in_which_tasks_it_is_checked(name, params, task, others):
+    results = list(selector_results(name, **params))
+    assert [(one.check, one.status) for one in results if one.status != "ok"] == [
+        (one, "skipped") for one in others
+    ]
+    assert f"column order in {task}" in [one.check for one in results]
+
+
+@pytest.mark.parametrize(("kind", "least"), [("regressor", 10), ("clusterer", 6)])
+def test_the_models_of_the_other_tasks(kind, least):
+    names = [name for name in Registry().names(kind) if Registry().is_built_in(kind, name)]
+    assert len(names) >= 2
+    for name in names:
+        results = list(method_results(kind, name, **QUICK.get(name, {})))
+        assert [result for result in results if result.status != "ok"] == [], name
+        assert len(results) >= least
 
 
 @pytest.mark.filterwarnings("ignore")

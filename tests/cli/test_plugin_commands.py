@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -41,6 +42,28 @@ def test_a_new_plugin_installs_passes_its_tests_and_reaches_a_leaderboard(cli, t
     assert "median_gap" in python("fsbench", "run", "suite.yaml", "--no-report", "--jobs", 1)
     scores = pd.read_csv(package / "results/median_gap/scores.csv").groupby("selector")["balanced_accuracy"]
     assert scores.mean()["median_gap"] > scores.mean()["random"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("task", "metric"), [("regression", "r2"), ("clustering", "nmi")])
+def test_a_new_plugin_for_another_task_passes_its_tests_and_runs(cli, tmp_path, monkeypatch, task, metric):
+    name = f"for_{task}"
+    assert cli("new-plugin", name, "--task", task).code == 0
+    monkeypatch.syspath_prepend(tmp_path / name / "src")
+    written = runpy.run_path(f"{name}/tests/test_{name}.py")
+    del sys.modules[name]
+    first, second = (value for key, value in written.items() if key.startswith("test_"))
+    first()
+    second()
+    options = ("--plugin", f"{name}/src/{name}/__init__.py", "--no-report", "--jobs", 1)
+    assert cli("run", f"{name}/suite.yaml", *options).code == 0
+    scores = pd.read_csv(f"results/{name}/scores.csv").groupby("selector")[metric].mean()
+    assert scores[name] > scores["random"]
+
+
+def test_an_unknown_task_is_refused(cli, tmp_path):
+    assert "Did you mean 'regression'" in cli("new-plugin", "mine", "--task", "regresion").err
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -84,11 +107,23 @@ def test_check_exits_with_0_for_a_sound_file_and_1_for_a_fault(cli):
         ("knn", "classifier knn"),
         ("sklearn.feature_selection:f_classif", "selector sklearn"),
         ("sklearn.naive_bayes:GaussianNB", "classifier sklearn"),
+        ("sklearn.linear_model:LinearRegression", "regressor sklearn"),
+        ("sklearn.cluster:AgglomerativeClustering", "clusterer sklearn"),
     ],
 )
 def test_check_takes_names_and_import_paths(cli, name, heading):
     result = cli("check", name)
     assert result.code == 0 and result.out.startswith(heading)
+
+
+def test_check_takes_every_kind_of_a_name_or_that_of_one_task(cli):
+    def headings(*arguments):
+        return re.findall(r"^(\w+) knn", cli("check", "knn", *arguments).out, re.MULTILINE)
+
+    assert headings() == ["classifier", "regressor"]
+    assert headings("--task", "regression") == ["regressor"]
+    lines = cli("check", "variance", "--task", "clustering").out.splitlines()[1:-1]
+    assert len(lines) > 5 and all(line.endswith(" in clustering") for line in lines)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +137,10 @@ def test_check_takes_names_and_import_paths(cli, name, heading):
         (["knn", "--params", "k=3"], "takes a mapping"),
         (["knn", "--params", "{neighbors: 3}"], "Did you mean 'n_neighbors'"),
         (["knn", "--params", "{n_neighbors: 0}"], "n_neighbors must be"),
+        (["knn", "--task", "clustering"], "knn has no selector or clusterer"),
+        (["knn", "--task", "regresion"], "Did you mean 'regression'"),
+        (["anova", "--task", "clustering"], "no form for clustering"),
+        (["svm", "--params", "{epsilon: 0.2}"], "name it with --task"),
     ],
 )
 def test_check_refuses_bad_input(cli, arguments, message):
@@ -122,11 +161,15 @@ def test_the_tutorial_runs(cli):
             result = cli(*shlex.split(command), *["--no-report", "--jobs", 1] * command.startswith("run"))
             assert result.code == 0 and "warning" not in result.out, result.out + result.err
             commands += 1
-    assert commands >= 6
+    assert commands >= 9
     assert "class_gap" in set(pd.read_csv("results/first/leaderboard.csv")["selector"])
     scores = pd.read_csv("results/hooks/scores.csv")
     assert set(scores["dataset"]) == {"moons", "blobs:4"} and set(scores["classifier"]) == {"centroid"}
     assert scores[["brier", "kappa"]].notna().all(axis=None)
+    numbers, clusters = (pd.read_csv(f"results/{name}/scores.csv") for name in ("numbers", "clusters"))
+    assert set(numbers["regressor"]) == {"line"} and numbers[["r2", "worst_error"]].notna().all(axis=None)
+    assert set(clusters["clusterer"]) == {"ward", "kmeans"} and clusters["purity"].between(1 / 3, 1).all()
+    assert set(numbers["status"]) == set(clusters["status"]) == {"ok"}
     subprocess.run([sys.executable, "-m", "pytest", "-q", "test_class_gap.py"], check=True)
 
 
