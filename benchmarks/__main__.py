@@ -12,6 +12,7 @@ NAMES = (
     "selector_peers",
     "founding_peers",
     "wrapper_peers",
+    "forest_peers",
     "breadth",
     "commands",
     "loading",

@@ -15,6 +15,7 @@ def fsbench_classifiers() -> dict[str, str]:
         "svm": "sklearn.svm:SVC",
         "tree": "sklearn.tree:DecisionTreeClassifier",
         "random_forest": "sklearn.ensemble:RandomForestClassifier",
+        "fast_forest": f"{__name__}.fast_forest:FastForest",
         "gradient_boosting": f"{__name__}.presets:GRADIENT_BOOSTING",
         "mlp": f"{__name__}.presets:MLP",
     }

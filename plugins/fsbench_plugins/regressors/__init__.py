@@ -11,5 +11,6 @@ def fsbench_regressors() -> dict[str, str]:
         "pls": f"{__name__}.pls:Pls",
         "svm": f"{__name__}.svm:Svm",
         "random_forest": "sklearn.ensemble:RandomForestRegressor",
+        "fast_forest": f"{__name__}.fast_forest:FastForest",
         "gradient_boosting": f"{__name__}.presets:GRADIENT_BOOSTING",
     }

@@ -4,15 +4,20 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import bdtr
-from scipy.stats import false_discovery_control
+from scipy.stats import false_discovery_control, rankdata
+from sklearn.utils import gen_batches
 
-from fsbench_plugins.declaring import with_parameters
+from fsbench_plugins.declaring import SUPERVISED_TASKS, with_parameters
 from fsbench_plugins.numerics.arrays import Floats, Integers
+from fsbench_plugins.numerics.forest import Forest, class_target, number_target
+from fsbench_plugins.numerics.forest_growth import Rules, draw
+from fsbench_plugins.numerics.jit import kernel
+from fsbench_plugins.numerics.lanes import LANES
 from fsbench_plugins.parameter_checks import require_between, require_count
-from fsbench_plugins.selectors.boruta_forest import forest_importances, quantile_bins, shuffle_each
 from fsbench_plugins.selectors.importances import ColumnWeigher
-from fsbench_plugins.selectors.model_based import AroundModel, fit_seconds
+from fsbench_plugins.selectors.model_based import AroundModel, fit_seconds, without_unit
 
 CONFIRMED, TENTATIVE, REJECTED = 1, 0, -1
 FEWEST_SHADOWS = 5
@@ -26,9 +31,11 @@ class Boruta(AroundModel):
     """Each round, a column scores a hit if it outweighs every shadow; a binomial test on the hits decides.
 
     `support_` holds the confirmed columns and `decisions_` 1, 0 or -1 for confirmed, tentative or rejected.
-    The weights come from a forest on binned columns unless `classifier` names another model. One without
-    weights is judged by permutation importance, on the best `candidates` columns by `screen`.
+    The weights come from a forest on binned columns unless `classifier` or `regressor` names a model. One
+    without weights is judged by permutation importance, on the best `candidates` columns by `screen`.
     """
+
+    tasks = SUPERVISED_TASKS
 
     n_estimators: int | str = "auto"
     max_depth: int = 5
@@ -45,6 +52,7 @@ class Boruta(AroundModel):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         self.decisions_, self.n_iter_ = np.full(X.shape[1], REJECTED), 0
+        y = without_unit(y)
 
         def rank(columns: Integers) -> Integers:
             if self._model_spec() is None:
@@ -64,15 +72,16 @@ class Boruta(AroundModel):
         self.support_ = self.decisions_ == CONFIRMED
         return self
 
-    def _forest_weigher(self, X: Floats, y: Integers) -> WeighWithShadows:
+    def _forest_weigher(self, X: Floats, y: Any) -> WeighWithShadows:
         bins = quantile_bins(X)
+        target = number_target(y) if self.target_task == "regression" else class_target(y)
 
         def weigh_with_shadows(playing: Integers, shadowed: Integers, seed: int) -> Floats:
             table = bins[np.concatenate([playing, shadowed])]
             shuffle_each(table[len(playing) :], seed)
-            return forest_importances(
-                table, y, self._trees(len(table)), min(self.max_depth, len(y)), seed + 1
-            )
+            rules = Rules(int(len(table) ** 0.5), int(min(self.max_depth, len(y))), min_leaf=1, binned=True)
+            trees = self._trees(len(table))
+            return Forest(table.astype(np.float32), target, rules, trees, seed + 1).importances
 
         return weigh_with_shadows
 
@@ -120,3 +129,21 @@ def judge(hits: Integers, rounds: int, alpha: float) -> Integers:
         return (false_discovery_control(p) <= alpha) & (p <= alpha / rounds)
 
     return np.asarray(CONFIRMED * is_rare(rounds - hits) + REJECTED * is_rare(hits))
+
+
+def quantile_bins(X: Floats) -> NDArray[np.uint8]:
+    """Each value's sixteenth of its column by mid-rank, shape (columns, rows)."""
+    bins = np.empty(X.shape[::-1], dtype=np.uint8)
+    for block in gen_batches(X.shape[1], max(1, 2**17 // len(X))):
+        bins[block] = (rankdata(np.ascontiguousarray(X[:, block].T), axis=1) - 0.5) * (LANES / len(X))
+    return bins
+
+
+@kernel()
+def shuffle_each(bins: NDArray[np.uint8], seed: int) -> None:
+    """Shuffle every column on its own, in place."""
+    state = np.full(1, seed, dtype=np.uint64)
+    for column in bins:
+        for row in range(len(column) - 1, 0, -1):
+            other = draw(state, row + 1)
+            column[row], column[other] = column[other], column[row]

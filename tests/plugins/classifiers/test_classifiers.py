@@ -18,7 +18,7 @@ from sklearn.preprocessing import scale
 
 from fsbench import make_classifier
 
-OURS = ["knn", "naive_bayes", "logistic", "lda", "gmmc", "neurofuzzy"]
+OURS = ["knn", "naive_bayes", "logistic", "lda", "gmmc", "neurofuzzy", "fast_forest"]
 WITH_PREFIXES = ["knn", "naive_bayes", "logistic", "gmmc"]
 PEERS = {
     "knn": KNeighborsClassifier(),
