@@ -42,7 +42,7 @@ def table(rng: Generator, X: Any, y: Any, extra: Any = None, shuffled: bool | No
     frame = pd.DataFrame(measured(rng, X)).add_prefix(pick(rng, ["x", "gene_", "m", "V"]))
     if extra is not None:
         frame.insert(pick(rng, [0, 0, X.shape[1], X.shape[1] // 2]), pick(rng, NAMES), extra)
-    frame["outcome"] = np.array([*pick(rng, LABELS), 3], dtype=object)[y]
+    frame["outcome"] = y if y.dtype.kind == "f" else np.array([*pick(rng, LABELS), 3], dtype=object)[y]
     if pick(rng, [False, True]) if shuffled is None else shuffled:
         frame = frame.iloc[rng.permutation(len(frame))]
     return frame.reset_index(drop=True)
@@ -60,24 +60,34 @@ def oversampled(rng: Generator) -> pd.DataFrame:
 
 
 def replicated(rng: Generator) -> pd.DataFrame:
+    def labels(subject: Any) -> Any:
+        return pick(rng, [classes(rng, subject.max() + 1), np.sort(classes(rng, subject.max() + 1))])[subject]
+
+    return replicates(rng, labels)
+
+
+def replicates(rng: Generator, targets: Callable[[Any], Any]) -> pd.DataFrame:
     subjects, width = pick(rng, [20, 30, 45, 60, 100]), shape(rng)[1]
     takes = pick(rng, [np.full(subjects, count) for count in (2, 3, 5, 8)] + [rng.integers(1, 6, subjects)])
     subject = np.repeat(np.arange(subjects), takes)
     take = np.concatenate([np.arange(count) for count in takes])
-    labels = pick(rng, [classes(rng, subjects), np.sort(classes(rng, subjects))])
+    y = targets(subject)
     X = rng.normal(size=(subjects, width))[subject]
     X += rng.normal(0, pick(rng, [0.05, 0.15, 0.3, 0.6]), X.shape)
     form = pick(rng, ["P{:02}_{}", "s{}-rep{}", "M{}.{}", "TCGA-{:04}-0{}A", "run{1}_{0}", "K{}r{}", "D{}"])
     ids = [form.format(one, other + 1) for one, other in zip(subject, take, strict=True)]
     numbers = (rng.permutation(subjects) * 37 + 5000)[subject]
-    return table(rng, X, labels[subject], pick(rng, [ids, ids, ids, numbers, subject + 1, None]))
+    return table(rng, X, y, pick(rng, [ids, ids, ids, numbers, subject + 1, None]))
+
+
+def sparse_ids(rng: Generator, rows: int) -> Any:
+    ids = np.sort(rng.choice(pick(rng, [3, 20, 700, 50_000]) * rows, rows, replace=False))
+    return ids + pick(rng, [1, 1000, 100_000, 7_000_000])
 
 
 def numbered(rng: Generator) -> pd.DataFrame:
     rows, width = shape(rng)
-    y = np.sort(classes(rng, rows))
-    ids = np.sort(rng.choice(pick(rng, [3, 20, 700, 50_000]) * rows, rows, replace=False))
-    ids += pick(rng, [1, 1000, 100_000, 7_000_000])
+    y, ids = np.sort(classes(rng, rows)), sparse_ids(rng, rows)
     style = pick(rng, ["in turn", "in turn", "two ranges", "overlapping", "batches"])
     if style == "two ranges":
         ids += y * ids.max()
@@ -89,15 +99,23 @@ def numbered(rng: Generator) -> pd.DataFrame:
 
 
 def drifting(rng: Generator) -> pd.DataFrame:
+    def labels(rows: int) -> Any:
+        run = pick(rng, [10, 20, 35])
+        y = pick(rng, [np.arange(rows) // run % 2, np.cumsum(rng.random(rows) < 1 / run) % 2])
+        y[:run], y[-run:] = 0, 1
+        return y
+
+    return drift(rng, labels)
+
+
+def drift(rng: Generator, targets: Callable[[int], Any]) -> pd.DataFrame:
     rows, width = pick(rng, [150, 240, 400, 600]), shape(rng)[1]
     steps = rng.normal(size=(rows, width))
     waves = np.sin(np.arange(rows)[:, None] / rng.uniform(8, 60, width) + rng.uniform(0, 7, width))
     remembered = pd.DataFrame(steps).ewm(alpha=0.05, adjust=False).mean().to_numpy()
     X = pick(rng, [steps.cumsum(axis=0), remembered, waves + 0.3 * steps])
     X = (X - X.mean(axis=0)) / X.std(axis=0) + rng.normal(0, pick(rng, [0, 0.1, 0.4]), X.shape)
-    run = pick(rng, [10, 20, 35])
-    y = pick(rng, [np.arange(rows) // run % 2, np.cumsum(rng.random(rows) < 1 / run) % 2])
-    y[:run], y[-run:] = 0, 1
+    y = targets(rows)
     days = pd.Timestamp("2019-03-01") + pd.to_timedelta(np.cumsum(rng.integers(1, 4, rows)), "D")
     spelt = [days.strftime(form) for form in ("%Y-%m-%d", "%Y-%m-%d %H:%M", "%d.%m.%Y", "%Y%m%d")]
     times = pick(rng, [*spelt, (days - pd.Timestamp(0)).days * 86_400, np.arange(rows), None])

@@ -1,5 +1,6 @@
-"""Measures the guards both ways, and what they cost: `python benchmarks/guards.py [false|honest|real|cost]`.
+"""Measures the guards both ways, and what they cost: `python benchmarks/guards.py [PART ...]`.
 
+The parts are false, honest and real, the same with regression- in front, and cost.
 FSBENCH_DATA must name the folder with the public tables and their lists, CORPUS.tsv and INDEX.tsv.
 """
 
@@ -13,20 +14,29 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+import guard_number_tables as of_numbers
 import numpy as np
 from guard_tables import FALSE, HONEST
 from loading import TALL, WIDE, write_csv
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import r2_score
+from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from tabulate import tabulate
 
 import fsbench
 from fsbench.data import assemble, load
 from fsbench.data.dataset import Dataset
 from fsbench.data.spec import DatasetSpec
-from fsbench.tasks.classification.task import Classification
+from fsbench.tasks.by_name import TASKS
 
 FIRST_SEED = 1_000_000
 """The thresholds were set on seeds below 1,000."""
@@ -36,12 +46,15 @@ REAL_FAULTS = {
     "microarray:chowdary": "each tumour was measured twice, frozen and in a preservative",
     "arff/vowel.arff": "each speaker gives six frames of each vowel",
     "uci/parkinsons.data": "each of 32 people gives six or seven recordings",
+    "modeldata:chem_proc_yield": "the batches stand in the order of their making",
+    "classic:ailerons": "the rows follow each other along flights",
+    "classic:elevators": "the rows follow each other along flights",
 }
 READING = {"uci/breast-cancer-wisconsin.data": {"drop": [1]}, "uci/clean1.data": {"groups": 1}}
 
 
-def loaded(folder: Path = Path(), **options: Any) -> Dataset:
-    return load.load_dataset(DatasetSpec.model_validate(options), folder, 0, Classification)
+def loaded(folder: Path = Path(), task: str = "classification", **options: Any) -> Dataset:
+    return load.load_dataset(DatasetSpec.model_validate(options), folder, 0, TASKS[task])
 
 
 def made_up(makers: list[Any]) -> Iterator[tuple[str, int, Any]]:
@@ -56,41 +69,62 @@ def print_counts(counts: dict[str, Counter[str]], outcomes: list[str]) -> None:
     print(tabulate(rows, ["kind", *outcomes], "github"), end="\n\n", flush=True)
 
 
-def false_tables() -> None:
-    """No measured column relates to the label, so none should both run and beat chance."""
-    counts = {make.__name__: Counter[str]() for make in FALSE}
-    for kind, seed, frame in made_up(FALSE):
+def selected_score(frame: Any) -> float | None:
+    found = fsbench.select(frame, "outcome", jobs=1, quiet=True)
+    return found.estimate if found.beats_chance else None
+
+
+def regression_score(frame: Any) -> float | None:
+    """The better r2 of knn on all columns and on the best one, if that is over 0.1."""
+    models = [
+        make_pipeline(
+            SimpleImputer(), StandardScaler(), SelectKBest(f_regression, k=k), KNeighborsRegressor()
+        )
+        for k in ("all", 1)
+    ]
+    data, folds = (
+        loaded(task="regression", data=frame, target="outcome"),
+        KFold(5, shuffle=True, random_state=0),
+    )
+    best = max(r2_score(data.y, cross_val_predict(model, data.X, data.y, cv=folds)) for model in models)
+    return float(best) if best > 0.1 else None
+
+
+def false_tables(task: str, makers: list[Any], score: Callable[[Any], float | None]) -> None:
+    """No measured column relates to the target, so none should both run and beat chance."""
+    counts = {make.__name__: Counter[str]() for make in makers}
+    for kind, seed, frame in made_up(makers):
         counts[kind]["tables"] += 1
-        if loaded(data=frame, target="outcome").stops:
+        if loaded(task=task, data=frame, target="outcome").stops:
             counts[kind]["stopped"] += 1
-            continue
-        found = fsbench.select(frame, "outcome", jobs=1, quiet=True)
-        counts[kind]["ran and beat chance" if found.beats_chance else "ran, found nothing"] += 1
-        if found.beats_chance:
-            print(f"missed: {kind}, seed {seed}, {frame.shape}, estimate {found.estimate:.3f}", flush=True)
+        elif (estimate := score(frame)) is None:
+            counts[kind]["ran, found nothing"] += 1
+        else:
+            counts[kind]["ran and beat chance"] += 1
+            print(f"missed: {kind}, seed {seed}, {frame.shape}, estimate {estimate:.3f}", flush=True)
     print_counts(counts, ["tables", "stopped", "ran, found nothing", "ran and beat chance"])
 
 
-def honest_tables() -> None:
-    counts = {make.__name__: Counter[str]() for make in HONEST}
-    for kind, seed, frame in made_up(HONEST):
-        stops = loaded(data=frame, target="outcome").stops
+def honest_tables(task: str, makers: list[Any]) -> None:
+    counts = {make.__name__: Counter[str]() for make in makers}
+    for kind, seed, frame in made_up(makers):
+        stops = loaded(task=task, data=frame, target="outcome").stops
         counts[kind].update(tables=1, stopped=bool(stops))
         for stop in stops:
             print(f"false stop: {kind}, seed {seed}, {frame.shape}: {stop.partition('. ')[0]}")
     print_counts(counts, ["tables", "stopped"])
 
 
-def public_tables(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+def public_tables(folder: Path, task: str) -> Iterator[tuple[str, dict[str, Any]]]:
     def listed(name: str) -> list[dict[str, str]]:
         with (folder / name).open(encoding="utf-8") as file:
             return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
-    corpus = [row for row in listed("CORPUS.tsv") if row["task"] == "classification"]
+    corpus = [row for row in listed("CORPUS.tsv") if row["task"] == task]
     for row in corpus:
         source = {"path": row["file"]} if row["file"] else {"use": row["name"]}
         yield row["name"], source | json.loads(row["options"] or "{}")
-    for row in listed("INDEX.tsv"):
+    for row in listed("INDEX.tsv") if task == "classification" else ():
         path, options = row["path"], dict[str, Any]()
         if path in {one["file"] for one in corpus} or row["features"] == "0":
             continue
@@ -103,10 +137,10 @@ def public_tables(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         yield path, {"path": path, **options, **READING.get(path, {})}
 
 
-def real_tables() -> None:
+def real_tables(task: str) -> None:
     folder, rows, read, with_copies = Path(os.environ["FSBENCH_DATA"]), [], 0, 0
-    for name, options in public_tables(folder):
-        data = loaded(folder, **options)
+    for name, options in public_tables(folder, task):
+        data = loaded(folder, task, **options)
         read, with_copies = read + 1, with_copies + (data.copies is not None)
         rows += [(name, stop.partition(". ")[0], REAL_FAULTS.get(name, "NONE KNOWN")) for stop in data.stops]
     print(tabulate(rows, ["table", "stop", "real fault"], "github"))
@@ -145,7 +179,15 @@ def cost() -> None:
     print(tabulate(rows, ["shape", "CSV", "loading, s", "guards, s", "added"], "github", floatfmt=".2f"))
 
 
-PARTS = {"false": false_tables, "honest": honest_tables, "real": real_tables, "cost": cost}
+PARTS: dict[str, Callable[[], None]] = {
+    "false": partial(false_tables, "classification", FALSE, selected_score),
+    "honest": partial(honest_tables, "classification", HONEST),
+    "real": partial(real_tables, "classification"),
+    "regression-false": partial(false_tables, "regression", of_numbers.FALSE, regression_score),
+    "regression-honest": partial(honest_tables, "regression", of_numbers.HONEST),
+    "regression-real": partial(real_tables, "regression"),
+    "cost": cost,
+}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -44,7 +44,7 @@ _FLAGS: dict[str, tuple[Any, str, str]] = {
     "classes": (list[str], "A,B", "The classes to keep. NAME=A,B merges some; repeat it for each class."),
     "positive": (str, "CLASS", "The positive one of two classes."),
     "max_rows": (str, "N", "Use at most N rows, drawn by class and in whole groups."),
-    "time": (str, "COLUMN", "Each row's date or time. No fold trains on the future."),
+    "time": (str, "COLUMN", "Each row's time, or rows for their order. No fold trains on the future."),
     "fold": (str, "COLUMN", "Given splits: each row's fold, or train and test."),
     "fold_test": (str, "VALUE", "The value in that column which marks the test rows of one split."),
     "test": (str, "FILE", "The test rows of a given split."),

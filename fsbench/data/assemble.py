@@ -9,7 +9,7 @@ from fsbench.data.columns import read_columns, set_aside_columns
 from fsbench.data.dataset import Dataset
 from fsbench.data.groups import find_groups
 from fsbench.data.guards.screening import screened
-from fsbench.data.guards.shared_subjects import strata_by_id
+from fsbench.data.guards.shared_subjects import targets_by_id
 from fsbench.data.guards.sorting import sort_columns
 from fsbench.data.labels import labelled_rows
 from fsbench.data.matrix import check_codes_for_missing, check_spreads, feature_matrix
@@ -44,11 +44,15 @@ def assemble(table: Table, spec: DatasetSpec, task_type: type["Task"]) -> Datase
     if spec.positive is not None:
         with within("positive"):
             task = task.with_positive(spec.positive)
+    # What these options note is about folds.
+    splitting = table if task.holds_out_rows else replace(table, notes=[])
     with within("groups"):
-        groups, groups_column = find_groups(table, finder, spec)
+        groups, groups_column = find_groups(splitting, finder, spec)
         if groups_column is not None and groups_column == target_column:
             raise InputError("`groups` names the target. It should name the subject that a row comes from.")
-    splits = read_split_columns(table, spec, groups, target_column, kept)
+    splits = read_split_columns(splitting, spec, groups, target_column, kept)
+    if splitting is not table and (unused := [c for c in (groups_column, *splits.taken) if c is not None]):
+        table.notes.append(f"Left out {first_few(map(table.name, unused))}: {task.name} splits no rows.")
 
     dropped -= kept | {target_column, groups_column}
     if dropped:
@@ -58,7 +62,9 @@ def assemble(table: Table, spec: DatasetSpec, task_type: type["Task"]) -> Datase
     taken |= set_aside_columns(table, kept, taken)
     columns = [column for column in range(len(table.names)) if column not in taken]
     reader = read_columns(table, columns, categorical, spec.missing, kept)
-    columns, context = sort_columns(table, columns, reader, dropped, kept, categorical, task.strata(y))
+    columns, context = sort_columns(
+        table, columns, reader, dropped, kept, categorical, task.strata(y), task.holds_out_rows
+    )
     features = _feature_names(table, columns)
     X = feature_matrix(table, columns)
     stats = ColumnStats.of(X)
@@ -80,13 +86,13 @@ def assemble(table: Table, spec: DatasetSpec, task_type: type["Task"]) -> Datase
         },
         groups=None if groups is None else groups.codes,
         group_names=frozenset(groups.levels if groups else ()),
-        strata_by_id=strata_by_id(context, task.strata(y)),
+        targets_by_id=targets_by_id(context, y),
         relevant=relevant,
         required=_named_features("require", spec.require, finder, position),
         preprocess=tuple(spec.preprocess),
         family=spec.family or spec.label,
         credit=spec.credit or "",
-        notes=(*table.notes, *stats.notes(features)),
+        notes=(*table.notes, *stats.notes(features, task.holds_out_rows)),
         target=labels.name,
         time=splits.time,
         test_fold=splits.test_fold,

@@ -1,7 +1,7 @@
 """Reads a second cohort, such as a test set, so that its columns and labels mean what a first one's do."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -17,20 +17,27 @@ from fsbench.data.guards.shared_subjects import shared_subjects
 from fsbench.data.limits import check_shape
 from fsbench.data.matrix import check_codes_for_missing, feature_matrix
 from fsbench.data.references import ColumnFinder, distinct_names, loose
+from fsbench.data.single_column import single_column
 from fsbench.data.spec import DatasetSpec
 from fsbench.data.spelling import MAYBE_MISSING, UNSEEN, match_levels
+from fsbench.data.split_columns import is_timed_by_rows, read_time
 from fsbench.data.table import Factor, Table
 from fsbench.errors import InputError, within
 from fsbench.text import counted, first_few, quote
 
 
 def match_cohort(
-    table: Table, spec: DatasetSpec, first: Dataset, needed: Sequence[int] | None = None
+    table: Table,
+    spec: DatasetSpec,
+    first: Dataset,
+    needed: Sequence[int] | None = None,
+    in_split: bool = False,
 ) -> Dataset:
     """A dataset with the features, levels and task of `first`, matched by name.
 
     Nothing is left out as an id, other columns are ignored, and the target need not vary. Only the
-    `needed` features must be present (by default all but the probes); any other may be left as 0.
+    `needed` features must be present (by default all but the probes); any other may be left as 0. The test
+    rows of a split, `in_split`, must also have the columns of `groups` and `time`.
     """
     task_type = type(first.task)
     finder = ColumnFinder(table.names, table.blank)
@@ -38,10 +45,14 @@ def match_cohort(
         target = find_target(table, finder, spec, task_type)
         table, labels = split_labels(table, target, spec, task_type, strict=False)
         y = first.task.match_target(table, labels, first.name)
-    groups = None
-    with suppress(InputError):  # the first cohort's subject column may be absent here
+    groups = time = None
+    with nullcontext() if in_split else suppress(InputError):
         groups = find_groups(table, finder, spec)[0]
-    concerns = shared_subjects(first, table, groups, first.task.strata(y), spec)
+    if in_split and is_timed_by_rows(table, spec):
+        time = len(first.y) + np.arange(len(y), dtype=float)
+    elif in_split and spec.time is not None:
+        time = read_time(single_column(table, spec.time)[0], spec.missing)
+    concerns = shared_subjects(first, table, groups, y, spec)
     real = range(len(first.features) - len(first.probes))
     needed = list(real if needed is None else needed)
     # Rows are compared on all the numbers that both have: on a few columns they would agree by chance.
@@ -64,7 +75,7 @@ def match_cohort(
             "If they are the same records, this is no independent test."
         )
     X = _spread(X, shared, len(first.features))
-    unsplit = replace(first, time=None, test_fold=None, drawn_rows=None, copies=None, stops=(), overrides=())
+    unsplit = replace(first, time=time, test_fold=None, drawn_rows=None, copies=None, stops=(), overrides=())
     cohort = replace(
         unsplit, name=spec.label, X=X, y=y, groups=groups.codes if groups else None, notes=tuple(table.notes)
     )

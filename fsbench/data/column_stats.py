@@ -33,13 +33,13 @@ class ColumnStats:
     def varies(self) -> NDArray[np.bool_]:
         return self.highest > self.lowest
 
-    def notes(self, features: Sequence[str]) -> Iterator[str]:
+    def notes(self, features: Sequence[str], holds_out_rows: bool) -> Iterator[str]:
         """What will become of missing values, and of empty and constant columns."""
         if self.missing.any():
             values, columns = self.missing.sum(), (self.missing > 0).sum()
             yield (
                 f"{counted(values, 'missing value')} in {counted(columns, 'column')} "
-                "will be filled in within each training fold."
+                f"will be filled in{' within each training fold' if holds_out_rows else ''}."
             )
         is_empty = self.missing == self.rows
         for kind, mask in (("empty column", is_empty), ("constant column", ~self.varies & ~is_empty)):

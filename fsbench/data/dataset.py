@@ -54,7 +54,7 @@ class Dataset:
     copies: NDArray[np.intp] | None = None
     """Where some rows are copies of others: `groups`, widened so that a row and its copies share one."""
     group_names: frozenset[str] = frozenset()
-    strata_by_id: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    targets_by_id: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By column and value, for a sample of the rows. These two tell if a test table has the same subjects."""
     stops: tuple[str, ...] = ()
     """Why scores on it would mislead, each cause with the options that settle it. Planning refuses it."""

@@ -2,27 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from fsbench.data.assemble import find_target, split_labels
 from fsbench.data.cohort import match_cohort
 from fsbench.data.dataset import Dataset
-from fsbench.data.groups import find_groups
 from fsbench.data.guards.copied_rows import row_hashes
-from fsbench.data.references import ColumnFinder
 from fsbench.data.row_options import is_per_row
-from fsbench.data.single_column import single_column
 from fsbench.data.spec import DatasetSpec
-from fsbench.data.split_columns import NEVER_TESTED, check_given_split, read_time
-from fsbench.data.table import Factor, Floats, Table
+from fsbench.data.split_columns import NEVER_TESTED, check_given_split
+from fsbench.data.table import Table
 from fsbench.errors import InputError
 from fsbench.text import counted
-
-if TYPE_CHECKING:
-    from fsbench.tasks.task import Task
 
 ReadTable = Callable[[DatasetSpec], tuple[Table, DatasetSpec]]
 
@@ -31,19 +24,20 @@ def with_test_rows(first: Dataset, spec: DatasetSpec, read_table: ReadTable) -> 
     """The training table alone decides which columns are features, and of what kind."""
     if spec.test is None:
         return first
-    test_spec = _test_spec(spec)
-    test = match_cohort(*read_table(test_spec), first)
+    if not first.task.holds_out_rows:
+        raise InputError(
+            f"{first.task.name} uses all rows at once, so it has no test rows. Leave `test` out."
+        )
+    test = match_cohort(*read_table(_test_spec(spec)), first, in_split=True)
     _refuse_training_rows(first, test)
     test_fold = np.repeat([NEVER_TESTED, 0], [len(first.y), len(test.y)])
     groups = time = None
     if first.groups is not None:
         own = np.arange(len(test.y)) if test.groups is None else test.groups
         groups = np.concatenate([first.groups, own + first.groups.max() + 1])
-    if first.groups is not None or first.time is not None:
-        both = [_subjects_and_time(*read_table(one), type(first.task)) for one in (spec, test_spec)]
-        subjects, times = zip(*both, strict=True)
-        time = None if first.time is None else np.concatenate(times)
-        check_given_split(test_fold, _joined(*subjects), time)
+    if first.time is not None and test.time is not None:
+        time = np.concatenate([first.time, test.time])
+        check_given_split(test_fold, None, time)
     is_dense = isinstance(first.X, np.ndarray)
     sizes = f"{counted(len(first.y), 'row')} to train, and the {len(test.y):,} of {test.name} to test"
     return replace(
@@ -97,21 +91,3 @@ def _test_spec(spec: DatasetSpec) -> DatasetSpec:
             raise InputError("the test rows have a label file, but the training rows have none in `labels`.")
         own["labels"] = spec.labels.model_copy(update={"path": test.labels})
     return spec.model_copy(update=own)
-
-
-def _subjects_and_time(
-    table: Table, spec: DatasetSpec, task_type: type["Task"]
-) -> tuple[Factor | None, Floats | None]:
-    """A dataset keeps only codes for its groups, so the two tables are read again to compare the names."""
-    finder = ColumnFinder(table.names, table.blank)
-    table, _ = split_labels(table, find_target(table, finder, spec, task_type), spec, task_type, strict=False)
-    time = None if spec.time is None else read_time(single_column(table, spec.time)[0], spec.missing)
-    return find_groups(table, finder, spec)[0], time
-
-
-def _joined(first: Factor | None, second: Factor | None) -> Factor | None:
-    if first is None or second is None:
-        return None
-    levels = [*first.levels, *second.levels]
-    codes = np.concatenate([first.codes, second.codes + len(first.levels)])
-    return Factor(first.name, codes, levels).renamed(levels)

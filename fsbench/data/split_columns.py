@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fsbench.data import spelling
+from fsbench.data.references import ColumnFinder
 from fsbench.data.row_options import FoldSpec
 from fsbench.data.single_column import amounts_of, single_column, texts_of
 from fsbench.data.spec import DatasetSpec
@@ -15,6 +16,8 @@ from fsbench.errors import InputError, within
 from fsbench.text import counted, first_few, quote
 
 NEVER_TESTED = -1
+ROW_ORDER = "rows"
+"""As `time`, where no column has this name: the rows stand in time order."""
 _TRAINING = ("train", "training", "-1")
 """scikit-learn's PredefinedSplit marks rows that only train with -1."""
 
@@ -32,7 +35,10 @@ def read_split_columns(
 ) -> SplitColumns:
     time = test_fold = None
     taken: set[int | None] = set()
-    if spec.time is not None:
+    if is_timed_by_rows(table, spec):
+        time = np.arange(table.n_rows, dtype=float)
+        table.notes.append("The rows are taken to stand in time order; no fold trains on the future.")
+    elif spec.time is not None:
         with within("time"):
             alone, column = _column_beside_target(table, spec.time, target)
             time = read_time(alone, spec.missing)
@@ -48,6 +54,12 @@ def read_split_columns(
             table.notes.append(_fold_note(alone.name(0), test_fold))
             taken.add(column)
     return SplitColumns(time, test_fold, taken)
+
+
+def is_timed_by_rows(table: Table, spec: DatasetSpec) -> bool:
+    if spec.time != ROW_ORDER:
+        return False
+    return ROW_ORDER not in table.beside and not ColumnFinder(table.names).matches(ROW_ORDER)
 
 
 def _column_beside_target(table: Table, reference: str | int, target: int | None) -> tuple[Table, int | None]:

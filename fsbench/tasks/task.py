@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fsbench.data.dataset import Dataset
 from fsbench.data.guards.concern import Concern
+from fsbench.data.guards.targets import Classes
 from fsbench.data.table import Factor, Table
 from fsbench.errors import InputError
 from fsbench.registry import Kind
@@ -39,6 +40,8 @@ class Task(ABC):
     """A selector must declare one of these."""
     holds_out_rows: ClassVar[bool] = True
     """Methods learn on some rows and are scored on others. If not, they get all rows and no target."""
+    compared_as: ClassVar[type[Classes]] = Classes
+    """How the guards tell whether two rows have the same target."""
     starts: ClassVar[int] = 1
     """How often a model is fitted in each cell."""
     sets_parameters: ClassVar[tuple[str, ...]] = ()

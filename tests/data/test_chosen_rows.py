@@ -231,8 +231,10 @@ def test_test_rows_are_chosen_and_coded_like_the_training_rows(load, as_rows):
 def test_a_subject_may_not_be_in_both_files(load):
     frame = CLINIC.assign(who=np.arange(200) // 4)
     assert load(data=frame[:120], test=frame[120:], target="stage", groups="who").groups.max() == 49
-    with pytest.raises(ValueError, match="1 group on both sides: '30'"):
-        load(data=frame[:122], test=frame[122:], target="stage", groups="who")
+    (stop,) = load(data=frame[:122], test=frame[122:], target="stage", groups="who").stops
+    assert "repeats 1 subject of the training table, by 'who': '30'" in stop
+    with pytest.raises(ValueError, match="who"):
+        load(data=frame[:120], test=frame[120:].drop(columns="who"), target="stage", groups="who")
 
 
 @pytest.fixture

@@ -27,7 +27,9 @@ def with_copies_found(dataset: Dataset, are_independent: bool) -> Dataset:
     repeats = len(copies) - int(copies.max()) - 1
     relabelled = repeats - pd.DataFrame(dataset.y).assign(features=copies).duplicated().sum()
     found = f"Found {counted(repeats, 'duplicate row')}"
-    found += f", {relabelled:,} with another label" if relabelled else ""
+    found += f", {relabelled:,} with another {dataset.task.value_noun}" if relabelled else ""
+    if not dataset.task.holds_out_rows:
+        return replace(dataset, notes=(*dataset.notes, f"{found}."))
     if not _are_copies(dataset.X, copies, dataset.task.strata(dataset.y)):
         note = f"{found}. Among so few values that is chance, so they count as separate rows."
         return replace(dataset, notes=(*dataset.notes, note))

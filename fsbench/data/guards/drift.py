@@ -9,7 +9,9 @@ import pandas as pd
 from fsbench.data.guards.concern import OR_INDEPENDENT, Concern, option
 from fsbench.data.guards.pairs import Pairs, comes_in_runs, sorted_rows
 from fsbench.data.guards.sample import Sample
+from fsbench.data.guards.targets import Numbers
 from fsbench.data.single_column import date_readings, packed_readings
+from fsbench.data.split_columns import ROW_ORDER
 from fsbench.data.table import Factor, Floats, Indices
 from fsbench.text import quote
 
@@ -25,8 +27,7 @@ def drift_in_time(sample: Sample, dates: frozenset[str]) -> Concern | None:
         is_dated = name in dates or _are_timestamps(times[order])
         if _drifts_by_date(sample, order, column) if is_dated else _drifts(sample, order, column):
             return Concern(
-                f"In the order of {quote(name)}, the columns drift and the label comes in runs, so a row's "
-                "neighbours in time give its label away",
+                f"In the order of {quote(name)}, {_cause(sample, 'neighbours in time')}",
                 f"Set {option('time', name)}, so that no fold trains on the future. {OR_INDEPENDENT}",
             )
     return None
@@ -36,11 +37,16 @@ def drift_by_row(sample: Sample) -> Concern | None:
     order = np.arange(len(sample.X))
     if not sample.follows_time(order) and _drifts(sample, order, None):
         return Concern(
-            "From row to row, the columns drift and the label comes in runs, so a row's neighbours give its "
-            "label away",
-            "Add a column with each row's time or number, and give it in `time`. " + OR_INDEPENDENT,
+            f"From row to row, {_cause(sample, 'neighbours')}",
+            f"Set `time: {ROW_ORDER}` if they stand in time order, or give a column of times in `time`. "
+            + OR_INDEPENDENT,
         )
     return None
+
+
+def _cause(sample: Sample, neighbours: str) -> str:
+    noun, staying = sample.target.noun, sample.target.staying
+    return f"the columns drift and the {noun} {staying}, so a row's {neighbours} give its {noun} away"
 
 
 def _orders(sample: Sample, dates: frozenset[str]) -> Iterator[tuple[str, Floats, int | None]]:
@@ -89,11 +95,18 @@ def _drifts_by_date(sample: Sample, order: Indices, column: int | None) -> bool:
     return pairs.are_alike(pairs.likeness(sample.residuals[:, sample.compared != column]), 0.15)
 
 
+def _is_trend(sample: Sample, order: Indices) -> bool:
+    """A number may rise all along and never come back. That is drift, unless a column has sorted the rows."""
+    steps = np.diff(sample.ranks[order], axis=0)
+    is_by_a_column = ((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)).any()
+    return isinstance(sample.target, Numbers) and not is_by_a_column
+
+
 def _drifts(sample: Sample, order: Indices, column: int | None) -> bool:
     """Tables are also sorted by class, by cluster and by a measurement, none of which is drift."""
     pairs = Pairs.along(sample, order)
-    is_sorted = np.count_nonzero(np.diff(sample.strata[order])) < len(sample.shares)
-    if pairs.agreement() < 0.5 or not (is_sorted or comes_in_runs(sample, order)):
+    is_sorted = sample.target.is_sorted(order)
+    if pairs.agreement() < 0.5 or not (is_sorted or comes_in_runs(sample, order) or _is_trend(sample, order)):
         return False
     # Codes and flags stay the same for a while in any table that was enumerated or sorted by them.
     measured = (np.diff(np.sort(sample.ranks, axis=0), axis=0) > 0).sum(axis=0) >= _FEWEST_TIMES

@@ -13,17 +13,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fsbench.data.guards.concern import Concern, list_option
+from fsbench.data.guards.concern import Concern
+from fsbench.data.guards.cuts import MOST_LOOKALIKES, log_orders, share_of_rows, thinning
 from fsbench.data.guards.pairs import Pairs, comes_in_runs, sorted_rows
 from fsbench.data.guards.sample import Sample
+from fsbench.data.guards.target_copies import target_copies
+from fsbench.data.guards.targets import Numbers
 from fsbench.data.table import Floats, Indices
 from fsbench.text import quote
 
 _SCREENED_PAIRS = 32
 _MOST_STRATA_SCREENED = 12
 _MOST_CANDIDATES = 60
-_MOST_LOOKALIKES = 3
-"""Where more columns than this part the classes, the classes simply are far apart."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,14 @@ class Cuts:
 
 
 def giveaways(sample: Sample) -> Iterator[tuple[int, Concern]]:
-    for column, cause in sorted((_copies(sample) | dict(_ids(sample))).items()):
+    copies = target_copies(sample) if isinstance(sample.target, Numbers) else _copies(sample)
+    for column, cause in sorted((copies | dict(_ids(sample))).items()):
         name = sample.name(column)
         advice = (
-            f"Leave it out with {list_option('drop', name)} or, if it is measured without knowledge of the "
-            f"label, use it with {list_option('keep', name)}."
+            "Leave {it} out with {drop} or, if {it_is} measured without knowledge of the "
+            f"{sample.target.noun}, use {{it}} with {{keep}}."
         )
-        yield column, Concern(f"{quote(name)} {cause}", advice)
+        yield column, Concern(f"{quote(name)} {cause}", advice, column=name)
 
 
 def _copies(sample: Sample) -> dict[int, str]:
@@ -74,7 +76,7 @@ def _copies(sample: Sample) -> dict[int, str]:
     far = [column for column, cuts in parted.items() if not cuts.error and cuts.distance >= 7]
     # The best of several strong markers may part the classes by luck, so there it takes more.
     sharp = [column for column, cuts in parted.items() if cuts.is_sharp(strictly=len(parted) > 1)]
-    if len(marks) + len(sharp) + len(far) > _MOST_LOOKALIKES:
+    if len(marks) + len(sharp) + len(far) > MOST_LOOKALIKES:
         return copies
     if len(parted) == 1:
         copies |= dict.fromkeys(far, "gives the label in every row, and no measured column comes near it")
@@ -110,9 +112,6 @@ def _candidates(sample: Sample) -> list[int]:
 def _is_beyond_chance(sample: Sample, counts: NDArray[np.intp]) -> bool:
     """Whether so neat a table of values by strata turns up in under 1 of 1,000 tables of that width."""
 
-    def log_orders(sizes: Indices) -> float:
-        return math.lgamma(sizes.sum() + 1) - sum(math.lgamma(size + 1) for size in sizes)
-
     saved = log_orders(counts.sum(axis=0)) - sum(map(log_orders, counts))
     return saved - len(counts) * math.log(counts.shape[1]) > math.log(1000 * len(sample.all_names))
 
@@ -142,7 +141,7 @@ def _recodes(sample: Sample, values: Floats, is_categorical: bool) -> str | None
     right = counts[np.arange(len(counts)), recalls.argmax(axis=1)].sum()
     if skill < (0.945 if is_coarse else 0.99) or not _is_beyond_chance(sample, counts):
         return None
-    return f"gives the label in {_rows(right, len(codes))}"
+    return f"gives the label in {share_of_rows(right, len(codes))}"
 
 
 def _marks_one_stratum(sample: Sample, values: Floats, is_categorical: bool) -> str | None:
@@ -163,7 +162,8 @@ def _marks_one_stratum(sample: Sample, values: Floats, is_categorical: bool) -> 
         most_outside = 0.1 if is_varied else 0.02
         if outside <= most_outside * others and _is_beyond_chance(sample, table):
             held = "is missing" if np.isnan(levels[level]) else "has one and the same value"
-            return f"{held} in {_rows(inside, sizes[stratum])} of one class, and seldom or never in others"
+            rows = share_of_rows(inside, sizes[stratum])
+            return f"{held} in {rows} of one class, and seldom or never in others"
     return None
 
 
@@ -182,7 +182,7 @@ def _best_cuts(sample: Sample, values: Floats) -> Cuts | None:
         cut = np.argmin(over / len(low) + under / len(high))
         errors.append((over[cut] / len(low) + under[cut] / len(high)) / 2)
         counts[place + 1, place], counts[place, place + 1] = over[cut], under[cut]
-        thinnings.append(_thinning(low[: len(low) - over[cut]], high[under[cut] :]))
+        thinnings.append(thinning(low[: len(low) - over[cut]], high[under[cut] :]))
         # A concentration that looks skewed is normal in its logarithm.
         on_logs = _distance(np.log(low), np.log(high)) if min(low[0], high[0]) > 0 else 0
         distances.append(max(_distance(low, high), on_logs))
@@ -193,15 +193,6 @@ def _best_cuts(sample: Sample, values: Floats) -> Cuts | None:
 
 def _distance(low: Floats, high: Floats) -> float:
     return float((high.mean() - low.mean()) / max(math.sqrt((low.var() + high.var()) / 2), 1e-300))
-
-
-def _thinning(low: Floats, high: Floats) -> float:
-    reach = max(2, min(len(low), len(high)) // 5)
-    if min(len(low), len(high)) <= 2 * reach:
-        return math.inf
-    amid = [part[len(part) // 2 + reach] - part[len(part) // 2 - reach] for part in (low, high)]
-    at_cut = high[reach - 1] - low[-reach]
-    return float(at_cut / math.sqrt(amid[0] * amid[1])) if all(amid) else math.inf
 
 
 def _ids(sample: Sample) -> Iterator[tuple[int, str]]:
@@ -217,11 +208,9 @@ def _ids(sample: Sample) -> Iterator[tuple[int, str]]:
         if comes_in_runs(sample, order) or _lies_evenly(values[order], sample.strata[order]):
             found.append(column)
     # Many such columns are ranks or counts.
-    for column in found if len(found) <= _MOST_LOOKALIKES else ():
-        yield (
-            column,
-            "holds whole numbers that differ in each row and follow the label, as ids given in turn do",
-        )
+    for column in found if len(found) <= MOST_LOOKALIKES else ():
+        cause = f"differ in each row and follow the {sample.target.noun}, as ids given in turn do"
+        yield column, f"holds whole numbers that {cause}"
 
 
 def _lies_evenly(values: Floats, strata: Indices) -> bool:
@@ -238,7 +227,3 @@ def _lies_evenly(values: Floats, strata: Indices) -> bool:
 def _kurtosis(deviations: Floats) -> float:
     """1.8 for evenly spread values, and 3 for normal ones."""
     return float((deviations**4).mean() / (deviations**2).mean() ** 2)
-
-
-def _rows(some: int, every: int) -> str:
-    return "every row" if some == every else f"{math.floor(100 * some / every)}% of the rows"

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from fsbench.data.guards.concern import Concern, list_option, option
+from fsbench.data.guards.concern import Concern, subject_advice
 from fsbench.data.id_names import ID_NAME, MANY_SUBJECTS, is_id_name
 from fsbench.data.table import Floats, Indices, Table, spell
 from fsbench.data.values import CODE
@@ -35,6 +35,7 @@ def find_identifiers(
     categories: Mapping[int, Sequence[str]],
     kept: Collection[int],
     strata: Indices,
+    holds_out_rows: bool,
 ) -> tuple[dict[int, str], dict[int, Concern]]:
     """The columns that are no features, each with what it is, and those that may name repeated subjects."""
     if table.n_rows < _FEWEST_ROWS:
@@ -65,7 +66,10 @@ def find_identifiers(
             or (has_id_name and distinct >= MANY_SUBJECTS)
             or (may_be_id and _is_nested_in_strata(values, strata[known]))
         ):
-            subjects[column] = _subject_concern(table.name(column), distinct, table.n_rows, is_text)
+            name = table.name(column)
+            cause = f"has {distinct:,} different values in {table.n_rows:,} rows, as subjects' names do"
+            advice = subject_advice("categorical" if is_text else "keep", holds_out_rows)
+            subjects[column] = Concern(f"Column {quote(name)} {cause}", advice, column=name)
         elif is_distinct and len(values) >= _FEWEST_ROWS_UNORDERED and _is_like_row_numbers(values):
             shuffled.append(column)
         elif column == 0 and not table.names[0] and distinct == table.n_rows >= 20 and not is_text:
@@ -78,15 +82,6 @@ def find_identifiers(
             is_dense = np.nanmax(values) - np.nanmin(values) < 5 * len(values)
             found[column] = "a row counter" if is_dense else "whole numbers that rise in every row, as ids do"
     return found, subjects
-
-
-def _subject_concern(name: str, distinct: int, rows: int, is_text: bool) -> Concern:
-    return Concern(
-        f"Column {quote(name)} has {distinct:,} different values in {rows:,} rows, as subjects' names do",
-        f"If it names the subject that a row comes from, set {option('groups', name)}, so that no subject is "
-        f"both learnt and tested. Otherwise leave it out with {list_option('drop', name)}, or use it with "
-        f"{list_option('categorical' if is_text else 'keep', name)}.",
-    )
 
 
 def _whole_and_varied(table: Table) -> Indices:

@@ -48,8 +48,8 @@ class Pairs:
         return len(self) * divergence > _SURE
 
     def _same_and_chance(self) -> tuple[float, float]:
-        strata, chance = self.sample.strata, float((self.sample.shares**2).sum())
-        return float(np.mean(strata[self.first] == strata[self.second])) if len(self) else chance, chance
+        target, chance = self.sample.target, float(self.sample.target.chances.mean())
+        return float(target.agree(self.first, self.second).mean()) if len(self) else chance, chance
 
     def likeness(self, residuals: Floats) -> Floats:
         """For each column, the correlation between the two rows of a pair."""
@@ -78,8 +78,8 @@ def sorted_rows(values: Floats | Indices) -> Indices:
 
 def comes_in_runs(sample: Sample, order: Indices) -> bool:
     """Whether a label stays for a while and later comes back, unlike one that rises with a measurement."""
-    near, strata = Pairs.along(sample, order), sample.strata[order]
-    if np.count_nonzero(np.diff(strata)) < len(sample.shares) or not near.agree_beyond_chance():
+    near = Pairs.along(sample, order)
+    if sample.target.is_sorted(order) or not near.agree_beyond_chance():
         return False
     # Several distances, since runs of one length bring the same label back at some of them.
     lags = 2 + (np.linspace(0.1, 0.4, 7) * len(order) / len(sample.shares)).astype(int)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fsbench.data.guards.concern import OR_INDEPENDENT, Concern, as_yaml, list_option, option
+from fsbench.data.guards.concern import OR_INDEPENDENT, Concern, as_yaml, option, subject_advice
 from fsbench.data.guards.pairs import Pairs, sorted_rows
 from fsbench.data.guards.sample import Sample
+from fsbench.data.guards.targets import Numbers
 from fsbench.data.spelling import DATE
 from fsbench.data.table import Factor, Floats, Indices
 from fsbench.text import quote
@@ -41,14 +42,13 @@ class Subjects:
     column: int | None = None
     """Its place among the sample's columns, if it is a feature."""
 
-    @property
-    def concern(self) -> Concern:
+    def concern(self, noun: str) -> Concern:
         shared, setting = "a value of", option("groups", self.name)
         if self.pattern is not None:
             shared = "a part of their"
             setting = f"`groups: {{column: {as_yaml(self.name)}, pattern: {as_yaml(self.pattern)}}}`"
         return Concern(
-            f"Rows that share {shared} {quote(self.name)} are alike and share their label, as replicates of "
+            f"Rows that share {shared} {quote(self.name)} are alike and share their {noun}, as replicates of "
             "one subject do",
             f"Set {setting}, so that no subject is both learnt and tested. {OR_INDEPENDENT}",
         )
@@ -66,25 +66,23 @@ def unnamed_replicates(sample: Sample) -> Concern | None:
     if _share_with_near_copies(sample) < 0.5 * sample.share_of_rows and not _come_in_blocks(sample):
         return None
     return Concern(
-        "Many rows have a few near copies with the same label, as replicates and made-up extra rows do",
+        f"Many rows have a few near copies with the same {sample.target.noun}, as replicates and made-up "
+        "extra rows do",
         "Name each row's subject in a column and give that in `groups`, or keep one row of each. "
         + OR_INDEPENDENT,
     )
 
 
-def subject_numbers(sample: Sample) -> Iterator[tuple[int, Concern]]:
+def subject_numbers(sample: Sample, holds_out_rows: bool) -> Iterator[tuple[int, Concern]]:
     """Features whose every value belongs to one label, although the next value says nothing of it."""
     for column, values in sample.whole_numbers():
         same, beside = _same_and_next(sample, values)
         is_nested = same.agreement() >= 0.95 and same.agree_beyond_chance()
         if is_nested and _has_many_repeated(values) and beside.agreement() < 0.5:
             name = sample.name(column)
-            cause = f"Each number in {quote(name)} has one label, in no order, as the ids of subjects have"
-            advice = (
-                f"If it names the subject, set {option('groups', name)}. Otherwise leave it out with "
-                f"{list_option('drop', name)}, or use it with {list_option('keep', name)}."
-            )
-            yield column, Concern(cause, advice)
+            cause = f"has one {sample.target.noun}, in no order, as the ids of subjects have"
+            advice = subject_advice("keep", holds_out_rows)
+            yield column, Concern(f"Each number in {quote(name)} {cause}", advice, column=name)
 
 
 def _ways(sample: Sample) -> Iterator[Subjects]:
@@ -129,6 +127,8 @@ def _replicate_pairs(sample: Sample, subjects: Subjects) -> Pairs | None:
     is_feature = subjects.column is not None
     if same.agreement() < (0.8 if is_feature else 0.5) or not same.agree_beyond_chance():
         return None
+    if is_feature and isinstance(sample.target, Numbers) and not _are_nearer(sample.target, same, beside):
+        return None
     # A few subjects who came twice hardly move a score. A sample of the rows shows fewer of the pairs.
     paired = np.bincount(sample.strata[same.first], minlength=len(sample.shares)) / np.bincount(sample.strata)
     if paired.max() < 0.15 * sample.share_of_rows or len(beside) < 2 * len(sample.shares):
@@ -140,10 +140,16 @@ def _replicate_pairs(sample: Sample, subjects: Subjects) -> Pairs | None:
     return same if same.are_alike(likeness - np.maximum(beside.likeness(residuals), 0), 0.15) else None
 
 
+def _are_nearer(target: Numbers, same: Pairs, beside: Pairs) -> bool:
+    """A good predictor's ties agree in the target, but so do its neighbouring values."""
+    inside, across = (np.abs(target.ranks[one.first] - target.ranks[one.second]) for one in (same, beside))
+    return bool(len(across) and inside.mean() < 0.5 * across.mean())
+
+
 def _come_in_blocks(sample: Sample) -> bool:
     """Whether rows are alike in threes, say, and unlike the three before."""
     # Where the strata differ this much in the average column, the score does not rest on replicates.
-    if (pd.DataFrame(sample.ranks).groupby(sample.strata).transform("mean").to_numpy() ** 2).mean() > 0.12:
+    if (sample.target.explained(sample.ranks) ** 2).mean() > 0.12:
         return False
     rows = np.arange(len(sample.X) - 1)
     for size in range(2, min(_MOST_IN_A_BLOCK, len(rows) // _FEWEST_SUBJECTS) + 1):
@@ -172,7 +178,7 @@ def _share_with_near_copies(sample: Sample) -> float:
     nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, 1).argsort(axis=1), 1)
     close = _close_neighbours(np.take_along_axis(distances, nearest, 1))
     own = sample.strata[probes]
-    agrees, place = sample.strata[nearest] == own[:, None], np.arange(wanted + 1)
+    agrees, place = sample.target.agree(nearest, probes[:, None]), np.arange(wanted + 1)
     is_inside = place < close[:, None]
     is_beyond = ~is_inside & (place < close[:, None] + _FURTHER_NEIGHBOURS)
     # A stratum that is one or two clusters is no sign of replicates.
@@ -180,10 +186,13 @@ def _share_with_near_copies(sample: Sample) -> float:
     has_copies = (close > 0) & is_small & (agrees | ~is_inside).all(axis=1)
     beyond = (agrees & is_beyond).sum(axis=1) / _FURTHER_NEIGHBOURS
     shares = [0.0]
-    for stratum, share in enumerate(sample.shares):
+    for stratum in range(len(sample.shares)):
         found = has_copies & (own == stratum)
         # Where the rows further off have the label too, the near ones add little.
-        if found.sum() >= 10 and beyond[found].mean() < share + 0.4 * (1 - share):
+        if (
+            found.sum() >= 10
+            and beyond[found].mean() < 0.4 + 0.6 * sample.target.chances[probes[found]].mean()
+        ):
             shares.append(found.sum() / (own == stratum).sum())
     return max(shares)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fsbench.data.guards.targets import Classes
 from fsbench.data.table import Factor, Floats, Indices, Table
 
 MOST_ROWS = 5000
@@ -58,7 +59,7 @@ class Sample:
     """The dataset's column behind each of these."""
     all_names: Sequence[str]
     categorical: frozenset[int]
-    strata: Indices
+    target: Classes
     units: Indices
     """Rows that share a code are never split, so they may be as alike as they wish."""
     side: Sequence[Factor]
@@ -68,9 +69,13 @@ class Sample:
     scales_rows: bool = False
     """Compare rows without their own level and spread, as `cpm`, `snv` or a linear model would."""
 
-    @cached_property
+    @property
+    def strata(self) -> Indices:
+        return self.target.strata
+
+    @property
     def shares(self) -> Floats:
-        return np.bincount(self.strata) / len(self.strata)
+        return self.target.shares
 
     def name(self, column: int) -> str:
         return self.all_names[int(self.features[column])]
@@ -115,9 +120,8 @@ class Sample:
 
     @cached_property
     def residuals(self) -> Floats:
-        """What the strata leave unexplained of the ranks."""
-        means = pd.DataFrame(self.ranks).groupby(self.strata).transform("mean").to_numpy()
-        return standardised(self.ranks - means).clip(-2.5, 2.5)
+        """What the target leaves unexplained of the ranks."""
+        return standardised(self.ranks - self.target.explained(self.ranks)).clip(-2.5, 2.5)
 
     @property
     def has_row_scales(self) -> bool:

@@ -24,8 +24,10 @@ def screened(dataset: Dataset, spec: DatasetSpec, context: Context, strays: Sequ
     if len(context.rows) >= _FEWEST_ROWS:
         sample = _sample(dataset, context)
         with np.errstate(all="ignore"):
-            concerns += _concerns(sample, spec, context) if len(sample.shares) > 1 else ()
-    if spec.has_independent_rows:
+            if len(sample.shares) > 1:
+                concerns += _about_rows(sample, spec, context) if dataset.task.holds_out_rows else ()
+                concerns += _about_columns(sample, context, dataset.task.holds_out_rows)
+    if spec.has_independent_rows and dataset.task.holds_out_rows:
         taken = f"The rows are taken to be independent, as {INDEPENDENT} says."
         dataset = replace(dataset, overrides=(taken,))
     return with_concerns(dataset, concerns)
@@ -51,7 +53,7 @@ def _sample(dataset: Dataset, context: Context) -> Sample:
         features=features,
         all_names=dataset.features,
         categorical=frozenset(dataset.categories),
-        strata=pd.factorize(strata[rows])[0],
+        target=dataset.task.compared_as(dataset.y[rows]),
         units=units,
         side=side,
         share_of_rows=len(context.rows) / len(strata),
@@ -63,7 +65,7 @@ def _related_rows(sample: Sample, context: Context) -> list[Concern]:
     """Rows that are alike for one cause seem so for the others too, so each is tried on what is left."""
     found = []
     if subjects := named_subjects(sample):
-        found.append(subjects.concern)
+        found.append(subjects.concern(sample.target.noun))
     if subjects and subjects.name not in context.dates:
         sample = replace(sample, units=joined(sample.units, pd.factorize(subjects.codes)[0]))
     if sample.periods is not None:
@@ -74,13 +76,16 @@ def _related_rows(sample: Sample, context: Context) -> list[Concern]:
     return [*found, other] if other else found
 
 
-def _concerns(sample: Sample, spec: DatasetSpec, context: Context) -> Iterator[Concern]:
+def _about_rows(sample: Sample, spec: DatasetSpec, context: Context) -> Iterator[Concern]:
     related = _related_rows(sample, context) if len(sample.compared) else []
     if not related and len(sample.compared) and sample.has_row_scales:
         related = _related_rows(replace(sample, scales_rows=True), context)
     for concern in related:
         yield replace(concern, overridden_by=INDEPENDENT if spec.has_independent_rows else None)
-    for column, concern in dict([*giveaways(sample), *subject_numbers(sample)]).items():
+
+
+def _about_columns(sample: Sample, context: Context, holds_out_rows: bool) -> Iterator[Concern]:
+    for column, concern in dict([*giveaways(sample), *subject_numbers(sample, holds_out_rows)]).items():
         feature = int(sample.features[column])
         if feature in context.kept:
             yield replace(concern, overridden_by="`keep`")

@@ -37,6 +37,7 @@ def sort_columns(
     kept: set[int],
     categorical: set[int],
     strata: Indices,
+    holds_out_rows: bool,
 ) -> tuple[list[int], Context]:
     """The columns that are features: not ids, dates, or the blank margin of a sheet."""
     trusted = kept | categorical
@@ -46,10 +47,12 @@ def sort_columns(
     reasons = dict.fromkeys(sorted(reader.dates), DATES)
     reasons |= dict.fromkeys(sorted(table.ids.intersection(columns)), "an id")
     others = [column for column in columns if column not in reasons]
-    found, concerns = find_identifiers(table, others, reader.categories, trusted, strata)
+    found, concerns = find_identifiers(table, others, reader.categories, trusted, strata, holds_out_rows)
     reasons |= found
     for column in trusted.intersection(reasons):
-        concerns[column] = Concern(f"{quote(table.name(column))} looks like {reasons[column]}", "")
+        concerns[column] = Concern(
+            f"{quote(table.name(column))} looks like {reasons[column]}", "", column=table.name(column)
+        )
     for column in trusted.intersection(concerns):
         concerns[column] = replace(
             concerns[column], overridden_by="`keep`" if column in kept else "`categorical`"

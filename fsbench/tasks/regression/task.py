@@ -10,6 +10,7 @@ import numpy as np
 
 from fsbench.data.dataset import Dataset
 from fsbench.data.guards.concern import Concern
+from fsbench.data.guards.targets import Numbers
 from fsbench.data.table import Factor, Table
 from fsbench.errors import ContractError, InputError
 from fsbench.tasks.fitting import fit_model
@@ -34,6 +35,7 @@ class Regression(Task):
     target_noun = "numbers to predict"
     value_noun = "target"
     stratum_noun = "range of the target"
+    compared_as = Numbers
     dataset_task = "regression"
     selector_tasks = ("regression", "classification")
 

@@ -119,4 +119,5 @@ def test_one_message_names_every_column_of_a_radiomics_export(cli, files):
     table = [files / "radiomics_diagnostics.csv", "--target", "class"]
     drops = [flags for flags in advice(cli("select", *table).err) if flags[0] == "--drop"]
     assert len(drops) == 4
+    assert cli("select", *table).err.count("\n  - ") == 1
     assert cli("select", *table, *(word for flags in drops for word in flags), *QUICK).code == 0

@@ -46,6 +46,10 @@ def test_every_table_of_the_corpus_is_listed_and_reads_to_its_shape(listed):
         if row["task"] == "regression":
             with pytest.raises(fsbench.InputError, match="is a regression dataset"):
                 load(row["name"])
+            (planned_one,) = planned(row["name"], task="regression", selectors="variance")
+            assert [planned_one.info.rows, len(planned_one.info.features)] == [
+                int(row[key]) for key in SHAPE[:2]
+            ]
             continue
         data = load(row["name"])
         assert [*data.X.shape, len(data.task.classes)] == [int(row[key]) for key in SHAPE], row["name"]
