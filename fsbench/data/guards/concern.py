@@ -55,10 +55,12 @@ def with_concerns(dataset: Dataset, concerns: Sequence[Concern]) -> Dataset:
     alike: dict[object, list[Concern]] = {}
     for place, one in enumerate(concerns):
         alike.setdefault(place if one.column is None else (one.advice, one.overridden_by), []).append(one)
-    concerns = list(map(_as_one, alike.values()))
-    stops = [f"{one.cause}. {one.advice}" for one in concerns if not one.overridden_by]
+    worded = []
+    for some in alike.values():
+        worded += [_as_one(some)] if len(some) > _MOST_EXPLAINED else [_as_one([one]) for one in some]
+    stops = [f"{one.cause}. {one.advice}" for one in worded if not one.overridden_by]
     overrides = [
-        f"{one.cause}. This was overridden with {one.overridden_by}." for one in concerns if one.overridden_by
+        f"{one.cause}. This was overridden with {one.overridden_by}." for one in worded if one.overridden_by
     ]
     return replace(dataset, stops=(*dataset.stops, *stops), overrides=(*dataset.overrides, *overrides))
 
