@@ -21,6 +21,20 @@ def column_blocks(X: Any) -> Iterator[tuple[slice, NDArray[np.float64]]]:
         yield part, block.toarray(order="C") if sparse.issparse(block) else np.array(block, order="C")
 
 
+def column_values(X: Any, column: int) -> NDArray[np.float64]:
+    return np.asarray(X[:, [column]].toarray().ravel() if sparse.issparse(X) else X[:, column])
+
+
+def standard_scores(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Mean 0 and variance 1 along the last axis, whatever the unit or the offset. A constant becomes 0."""
+    scores = values - values.min(axis=-1, keepdims=True)
+    span = scores.max(axis=-1, keepdims=True)
+    scores /= np.where(span > 0, span, 1)
+    scores -= scores.mean(axis=-1, keepdims=True)
+    scores /= np.where(span > 0, np.sqrt(np.square(scores).mean(axis=-1, keepdims=True)), 1)
+    return np.asarray(scores)
+
+
 def class_codes(y: Any) -> NDArray[np.int32]:
     """Classes numbered by first appearance, so that not even rounding depends on their spelling."""
     _, first_rows, codes = np.unique(y, return_index=True, return_inverse=True)
@@ -65,6 +79,11 @@ def class_moments(X: Any, y: Any) -> ClassMoments:
         means[code] = origin + total / size
         within += np.maximum(squares - total**2 / size, 0)
     return ClassMoments(sizes, means, within)
+
+
+def sums_of_squares(X: Any) -> NDArray[np.float64]:
+    """Per column, about its mean."""
+    return class_moments(X, np.zeros(X.shape[0], dtype=bool)).within
 
 
 def _dense_sums(X: Any, members: NDArray[np.intp]) -> tuple[Any, Any, Any]:

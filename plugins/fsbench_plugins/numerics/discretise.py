@@ -42,6 +42,18 @@ def discretise(
     return BinnedTable(rows, members, sizes, stored)
 
 
+def bin_target(y: NDArray[np.float64], n_bins: int | str) -> NDArray[np.intp]:
+    """A numeric target in bins of equal frequency, cut as a column is."""
+    _, value, counts = np.unique(y, return_inverse=True, return_counts=True)
+    # Five rows a cell again, now that the target has as many bins as each of the two columns.
+    bins = int(np.clip(np.cbrt(len(y) / 5), 3, 10) if n_bins == "auto" else n_bins)
+    if len(counts) <= (max(bins, FEW_VALUES) if n_bins == "auto" else bins):
+        return value
+    edges = np.zeros(bins + 1, np.int64)
+    count = _cut_evenly(np.append(0, counts.cumsum()), np.arange(len(counts) + 1), bins, edges)
+    return np.searchsorted(edges[1:count], value, side="right")
+
+
 @kernel()
 def _bin_columns(
     starts: Any,

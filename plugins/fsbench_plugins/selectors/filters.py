@@ -4,8 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from fsbench_plugins.declaring import EVERY_TASK, BuiltInSelector
-from fsbench_plugins.numerics.columns import class_moments, column_range
+from fsbench_plugins.declaring import EVERY_TASK, SUPERVISED_TASKS, BuiltInSelector
+from fsbench_plugins.numerics.columns import class_moments, column_range, sums_of_squares
+from fsbench_plugins.numerics.correlation import Correlations
 
 
 class _Filter(BuiltInSelector):
@@ -18,9 +19,14 @@ class _Filter(BuiltInSelector):
 
 
 class Anova(_Filter):
-    """The one-way ANOVA F statistic: how far apart the class means lie."""
+    """The F statistic: how far apart the class means lie, or how well a line fits a numeric target."""
+
+    tasks = SUPERVISED_TASKS
 
     def fit(self, X: Any, y: Any) -> Self:
+        if self.target_task == "regression":
+            self.scores_ = Correlations(X, y).f_statistics()
+            return self
         moments = class_moments(X, y)
         between, classes = moments.between(), len(moments.sizes)
         degrees = max(len(y) - classes, 1) / max(classes - 1, 1)
@@ -70,5 +76,5 @@ class Variance(_Filter):
     uses_labels = False
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.scores_ = class_moments(X, np.zeros(X.shape[0])).within / X.shape[0]
+        self.scores_ = sums_of_squares(X) / X.shape[0]
         return self

@@ -77,6 +77,7 @@ class Components:
 class MixtureSelector(BuiltInSelector):
     """What selectors built on an unsupervised mixture share: its size and its start."""
 
+    tasks = ("classification", "clustering")
     uses_labels = False
     n_components: int | str | None
     n_init: int
@@ -85,7 +86,7 @@ class MixtureSelector(BuiltInSelector):
 
     @property
     def note(self) -> str:  # type: ignore[override]
-        if self.n_components is not None:
+        if self.n_components is not None or self.target_task == "clustering":
             return ""
         return "unsupervised, except that the number of classes sets its number of components"
 
@@ -168,7 +169,8 @@ class _OwaWeighted(BuiltInSelector):
 class FwgmmOwa(MixtureSelector, _OwaWeighted):
     """Fits a mixture whose likelihood weights each column by how much it sets a component apart.
 
-    `n_components` is a number, "bic", or None: the number of classes, or "bic" where there are no labels.
+    `n_components` is a number, "bic", or None: the number of classes. Without labels None means
+    `n_clusters`, which the clustering task sets, or failing that "bic".
     """
 
     n_components: int | str | None = None

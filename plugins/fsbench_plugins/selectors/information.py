@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fsbench import rank_scores
 from fsbench_plugins.declaring import BuiltInSelector, with_parameters
 from fsbench_plugins.numerics.columns import class_codes, column_range
-from fsbench_plugins.numerics.discretise import discretise
+from fsbench_plugins.numerics.discretise import bin_target, discretise
 from fsbench_plugins.numerics.entropy import BinnedTable, Codes, rounded_ratio
 from fsbench_plugins.parameter_checks import require_choice, require_count
 
@@ -41,7 +41,7 @@ class BinnedSelector(BuiltInSelector):
         return 1e-3 + 4e-8 * rows * columns
 
     def _bin(self, X: Any, y: Any, categorical: Any = None) -> tuple[BinnedTable, Codes]:
-        labels = class_codes(y)
+        labels = class_codes(bin_target(y, self.n_bins) if self.target_task == "regression" else y)
         return discretise(X, labels, self.binning, self.n_bins, categorical), labels
 
     def _at_least_one(self, chosen: NDArray[np.bool_], order: Any, X: Any) -> NDArray[np.bool_]:

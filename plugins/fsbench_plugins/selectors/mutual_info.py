@@ -1,21 +1,29 @@
-"""Mutual information with the class, estimated from nearest neighbours and so without bins."""
+"""Mutual information with the target, estimated from nearest neighbours and so without bins."""
 
 from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import digamma
 from sklearn.utils import check_random_state
 
 from fsbench import rank_scores
-from fsbench_plugins.declaring import BuiltInSelector, with_parameters
+from fsbench_plugins.declaring import SUPERVISED_TASKS, BuiltInSelector, with_parameters
 from fsbench_plugins.numerics.arrays import Floats, Integers
-from fsbench_plugins.numerics.columns import categorical_mask, class_codes, column_blocks, column_range
+from fsbench_plugins.numerics.columns import (
+    categorical_mask,
+    class_codes,
+    column_blocks,
+    column_range,
+    column_values,
+)
 from fsbench_plugins.numerics.discretise import discretise
 from fsbench_plugins.numerics.jit import kernel
 from fsbench_plugins.numerics.sorting import sort_block
 from fsbench_plugins.parameter_checks import require_count
+from fsbench_plugins.selectors.kraskov import kraskov_estimates
 
 MOSTLY_ZERO = 0.9
 
@@ -28,8 +36,10 @@ class MutualInfo(BuiltInSelector):
     """Ross's (2014) estimate in nats, as in scikit-learn. Categorical columns are counted exactly.
 
     So are the zeros of a column that is mostly zero, in a dense table or a sparse one.
+    For a numeric target it is Kraskov's (2004) estimate, or Ross's where the column is categorical.
     """
 
+    tasks = SUPERVISED_TASKS
     wants_scaled = False
     handles_categorical = True
     accepts_sparse = True
@@ -41,11 +51,8 @@ class MutualInfo(BuiltInSelector):
         require_count("n_neighbors", self.n_neighbors)
 
     def fit(self, X: Any, y: Any, categorical: Any = None) -> Self:
-        labels, mask = class_codes(y), categorical_mask(categorical, X.shape[1])
-        estimates = self._estimate(X, labels)
-        if mask.any():
-            table = discretise(X[:, mask], labels, "mdl", "auto", mask[mask])
-            estimates[mask] = np.log(2) * table.information(labels, table.columns)
+        estimate = self._with_numbers if self.target_task == "regression" else self._with_classes
+        estimates = estimate(X, y, categorical_mask(categorical, X.shape[1]))
         estimates = estimates.round(12)  # so that equal estimates tie
         # An estimate below 0 is reported as 0, but still orders the weak columns better than chance.
         self.scores_ = np.maximum(estimates, 0)
@@ -53,10 +60,38 @@ class MutualInfo(BuiltInSelector):
         return self
 
     def warm_up(self) -> None:
-        MutualInfo().fit(np.eye(4), [0, 0, 1, 1])
+        MutualInfo().for_task(self.target_task).fit(np.eye(4), [0, 0, 1, 1], np.arange(4) < 2)
 
     def estimate_seconds(self, rows: int, columns: int, classes: int) -> float:
+        if self.target_task == "regression":
+            return float(1e-3 + (1.5e-7 + 2e-9 * rows**0.5) * rows * columns)
         return 1e-3 + (6e-8 + 2e-9 * classes) * rows * columns
+
+    def _with_classes(self, X: Any, y: Any, categorical: NDArray[np.bool_]) -> Floats:
+        labels = class_codes(y)
+        estimates = self._estimate(X, labels)
+        if categorical.any():
+            table = discretise(X[:, categorical], labels, "mdl", "auto", categorical[categorical])
+            estimates[categorical] = np.log(2) * table.information(labels, table.columns)
+        return estimates
+
+    def _with_numbers(self, X: Any, y: Floats, categorical: NDArray[np.bool_]) -> Floats:
+        estimates = np.zeros(X.shape[1])
+        if np.ptp(y) == 0:
+            return estimates
+        X = X.tocsc() if sparse.issparse(X) else X
+        numeric = X[:, ~categorical] if categorical.any() else X
+        estimates[~categorical] = kraskov_estimates(
+            numeric, y, int(self.n_neighbors), self._noise(2, len(y)), _digammas(len(y))
+        )
+        for column in np.flatnonzero(categorical):
+            estimates[column] = self._estimate(y[:, None], class_codes(column_values(X, column)))[0]
+        return estimates
+
+    def _noise(self, *shape: int) -> Floats:
+        """The estimates need distinct values. One draw serves all columns, so that it favours none."""
+        seed = 0 if self.random_state is None else self.random_state
+        return np.asarray(1e-10 * check_random_state(seed).standard_normal(shape))
 
     def _estimate(self, X: Any, labels: Any) -> Floats:
         estimates = np.zeros(X.shape[1])
@@ -66,16 +101,17 @@ class MutualInfo(BuiltInSelector):
         if not has_neighbours.all():
             X, labels = X[has_neighbours], class_codes(labels[has_neighbours])
         rows, sizes = len(labels), np.bincount(labels)
-        digammas = digamma(np.arange(rows + 1).clip(1))
+        digammas = _digammas(rows)
         ceiling = digammas[rows] - sizes @ digammas[sizes] / rows
-        # The estimate needs distinct values. One draw of noise serves all columns, so that it favours none.
-        seed = 0 if self.random_state is None else self.random_state
-        noise = 1e-10 * check_random_state(seed).standard_normal(rows)
-        for columns, starts, values, items in _list_values(X, noise):
+        for columns, starts, values, items in _list_values(X, self._noise(rows)):
             sums = np.empty(len(columns))
             _sum_digammas(starts, values, items, labels, sizes, int(self.n_neighbors), digammas, sums)
             estimates[columns] = ceiling + sums / rows
         return estimates
+
+
+def _digammas(rows: int) -> Floats:
+    return np.asarray(digamma(np.arange(rows + 1).clip(1)))
 
 
 def _list_values(X: Any, noise: Floats) -> Iterator[_Listing]:

@@ -1,6 +1,6 @@
-"""The path of penalised logistic regression, from the empty model towards the full one."""
+"""The paths of penalised logistic and linear regression, from the empty model towards the full one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,22 +8,29 @@ import numpy as np
 from fsbench_plugins.numerics.arrays import Floats, Integers, contiguous, one_hot
 from fsbench_plugins.numerics.exponential import softmax_columns
 from fsbench_plugins.numerics.jit import kernel
+from fsbench_plugins.selectors.active_set import solve_active_set
 
 TOLERANCE = 1e-3  # of the optimality conditions, relative to the penalty
 MOST_ITERATIONS = 5000
 NEAR = 0.9  # a column whose pull is this share of the penalty may be about to enter
 FEWEST_ADDED = 24
 
+Path = Iterator[tuple[float, Floats, Floats]]
+"""(penalty, each column's weight, each column's pull), at given shares of the largest penalty.
 
-def logistic_path(
-    X: Floats, y: Integers, l1_ratio: float, shares: Floats
-) -> Iterator[tuple[float, Floats, Floats]]:
-    """Yield (penalty, each column's weight, each column's pull) at these shares of the largest penalty.
+It minimises loss + penalty * (l1_ratio * sum |w_j| + (1 - l1_ratio) / 2 * sum |w_j|^2), where w_j holds
+column j's coefficients. The pull is the length of the loss's gradient; a column enters when it reaches
+penalty * l1_ratio.
+"""
 
-    Minimises mean log loss + penalty * (l1_ratio * sum |w_j| + (1 - l1_ratio) / 2 * sum |w_j|^2), where w_j
-    holds column j's coefficients: one for two classes, else one per class, so that a column enters whole.
-    The pull is the length of the loss's gradient; a column enters when it reaches penalty * l1_ratio.
-    X is centred in place.
+_Solver = Callable[[Integers, float, float], tuple[Floats, Floats]]
+"""From the columns to solve for and the L1 and squared penalties, to every column's weight and pull."""
+
+
+def logistic_path(X: Floats, y: Integers, l1_ratio: float, shares: Floats) -> Path:
+    """The path of the mean log loss. X is centred in place.
+
+    A column has one coefficient for two classes, else one per class, and then enters whole.
     """
     rows, width = X.shape
     X -= X.mean(axis=0)
@@ -34,8 +41,40 @@ def logistic_path(
     weights = np.zeros((width + 1, len(targets)))
     weights[width] = priors
     residuals = (targets.mean(axis=1, keepdims=True) - targets) / rows
-    pull = _lengths((residuals @ X).T)
-    largest, lengths, step = pull.max(), np.zeros(width), 1.0
+    step = 1.0
+
+    def solve(working: Integers, bound: float, ridge: float) -> tuple[Floats, Floats]:
+        nonlocal step
+        used = np.append(working, width)
+        columns, solved = np.ones((len(used), rows)), weights[used]
+        columns[:-1] = X.T[working]
+        step = _descend(columns, targets, solved, bound, ridge, step, residuals)
+        weights[used] = solved
+        return _lengths(weights[:width]), _lengths((residuals @ X).T)
+
+    return _follow(solve, _lengths((residuals @ X).T), l1_ratio, shares)
+
+
+def linear_path(X: Floats, y: Floats, l1_ratio: float, shares: Floats) -> Path:
+    """The path of half the mean squared error. X is centred in place."""
+    rows, width = X.shape
+    X -= X.mean(axis=0)
+    weights, products = np.zeros(width), (y - y.mean()) @ X / rows
+    gram = X.T @ X / rows if rows > width else None  # smaller than the table, and then used in its place
+
+    def solve(working: Integers, bound: float, ridge: float) -> tuple[Floats, Floats]:
+        solved, columns = weights[working], X.T[working] if gram is None else gram[working]
+        among = columns @ columns.T / rows if gram is None else columns.take(working, axis=1)
+        solve_active_set(among, products[working] - among @ solved, solved, bound, ridge)
+        weights[working] = solved
+        fitted = solved @ columns @ X / rows if gram is None else solved @ columns
+        return abs(weights), abs(products - fitted)
+
+    return _follow(solve, abs(products), l1_ratio, shares)
+
+
+def _follow(solve: _Solver, pull: Floats, l1_ratio: float, shares: Floats) -> Path:
+    largest, lengths = pull.max(), np.zeros(len(pull))
     if largest == 0:
         return
     for bound in largest * shares:
@@ -43,15 +82,9 @@ def logistic_path(
         working, ridge = lengths > 0, bound * (1 - l1_ratio) / l1_ratio
         while True:
             working[_strongest(pull, ~working & (pull > NEAR * bound), int(working.sum()))] = True
-            used = np.append(np.flatnonzero(working), width)
-            columns, solved = np.ones((len(used), rows)), weights[used]
-            columns[:-1] = X.T[used[:-1]]
-            step = _descend(columns, targets, solved, bound, ridge, step, residuals)
-            weights[used] = solved
-            pull = _lengths((residuals @ X).T)
+            lengths, pull = solve(np.flatnonzero(working), bound, ridge)
             if not (pull[~working] > bound).any():
                 break
-        lengths = _lengths(weights[:width])
         yield bound / l1_ratio, lengths, pull
 
 

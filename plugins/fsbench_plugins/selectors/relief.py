@@ -4,29 +4,34 @@ from typing import Any, Self
 
 import numpy as np
 
-from fsbench_plugins.declaring import BuiltInSelector, with_parameters
+from fsbench_plugins.declaring import SUPERVISED_TASKS, BuiltInSelector, with_parameters
 from fsbench_plugins.numerics.columns import categorical_mask, class_codes
 from fsbench_plugins.parameter_checks import require_count
-from fsbench_plugins.selectors.relief_scores import WITHIN_RADIUS, relief_scores
+from fsbench_plugins.selectors.relief_scores import WITHIN_RADIUS, regression_relief_scores, relief_scores
 
 
 class _Relief(BuiltInSelector):
     """Numeric columns differ by a share of their range, categorical ones by 0 or 1. Every row is used."""
 
+    tasks = SUPERVISED_TASKS
     wants_scaled = False
     handles_categorical = True
     _seconds_per_difference = 4e-11
 
     def fit(self, X: Any, y: Any, categorical: Any = None) -> Self:
-        mask = categorical_mask(categorical, X.shape[1])
-        self.scores_ = relief_scores(X, class_codes(y), mask, self._neighbours())
+        self.scores_ = self._scores(X, y, categorical_mask(categorical, X.shape[1]))
         return self
 
     def warm_up(self) -> None:
-        relief_scores(np.eye(2), class_codes([0, 1]), np.zeros(2, dtype=bool), self._neighbours())
+        self._scores(np.eye(2), np.arange(2.0), np.zeros(2, dtype=bool))
 
     def estimate_seconds(self, rows: int, columns: int, classes: int) -> float:
         return 1e-3 + 1e-8 * rows * columns + self._seconds_per_difference * rows**2 * (columns + 100)
+
+    def _scores(self, X: Any, y: Any, categorical: Any) -> Any:
+        if self.target_task == "regression":
+            return regression_relief_scores(X, y, categorical, self._neighbours())
+        return relief_scores(X, class_codes(y), categorical, self._neighbours())
 
     def _neighbours(self) -> int:
         raise NotImplementedError
@@ -34,7 +39,10 @@ class _Relief(BuiltInSelector):
 
 @with_parameters
 class ReliefF(_Relief):
-    """ReliefF (Kononenko, 1994): `n_neighbors` nearest rows of each class, other classes weighted by size."""
+    """ReliefF (Kononenko, 1994): `n_neighbors` nearest rows of each class, other classes weighted by size.
+
+    For a numeric target it is RReliefF (Robnik-Šikonja and Kononenko, 2003), on the nearest rows of all.
+    """
 
     n_neighbors: int = 10
 

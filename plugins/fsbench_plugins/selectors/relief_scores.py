@@ -4,14 +4,15 @@ Numeric columns are scaled to their range and held as whole numbers, as fine as 
 are then exact sums, so ties are real ties and the order of the columns cannot matter.
 """
 
+from collections.abc import Iterator
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uint32
 from numpy.typing import NDArray
 
-from fsbench_plugins.numerics.arrays import Floats, contiguous
+from fsbench_plugins.numerics.arrays import Floats, Integers, contiguous
 from fsbench_plugins.numerics.jit import kernel
 
 WITHIN_RADIUS = 0
@@ -21,45 +22,103 @@ _UNIT = 720720 * 11  # a column's range; divisible by 1 to 16, so that small cou
 _PANEL = 512  # columns whose sum fits in 32 bits
 _STRIPE_CELLS = 1 << 23  # distances held at once
 
+_Totals = tuple[Floats, Floats]  # of the numeric columns, by panel, and of the categorical ones
+
 
 def relief_scores(X: Floats, y: NDArray[np.int32], categorical: NDArray[np.bool_], neighbours: int) -> Floats:
     """Per column, the mean difference from near rows of other classes, less that within the class."""
-    rows = len(X)
     by_class = np.argsort(y, kind="stable")
-    class_starts = np.concatenate([[0], np.bincount(y).cumsum()])
-    numeric = np.flatnonzero(~categorical)
-    panels, sums = _panels(contiguous(X[:, numeric] if categorical.any() else X), by_class)
-    levels = np.empty((rows, int(categorical.sum())), np.int32)
-    for slot, column in enumerate(np.flatnonzero(categorical)):
-        levels[:, slot] = np.unique(X[by_class, column], return_inverse=True)[1]
+    table, classes = _Table(X, categorical, by_class), y[by_class]
+    if neighbours == WITHIN_RADIUS:
+        return table.mean_differences(table.within_radius(classes.astype(np.float64), 1.0))
+    return table.mean_differences(table.nearest(classes, neighbours))
 
-    padded = panels.shape[1]
-    height = min(padded, max(4, _STRIPE_CELLS // padded // 4 * 4))
-    distances = np.empty((height, padded), np.int64)
-    numeric_scores, level_scores = np.zeros((len(panels), panels.shape[2])), np.zeros(levels.shape[1])
-    batch = min(height, 256)
-    near, weights = np.empty((batch, rows + 4), np.int32), np.empty((batch, rows + 4))
-    found, subtotals = np.empty(batch, np.int64), _aligned_zeros((_PANEL,), np.float32)
-    classes = y[by_class]
-    for start in range(0, rows, height):
-        stripe = distances[: padded - start]
-        stripe.fill(0)
-        _add_minima(panels, start, stripe)
-        _finish_distances(sums, levels, start, stripe)
-        for first in range(start, min(start + height, rows), batch):
-            part = stripe[first - start : rows - start][:batch]
-            sizes = found[: len(part)]
-            if neighbours == WITHIN_RADIUS:
-                _list_within_radius(part, first, classes, near, weights, sizes)
-            else:
-                _list_nearest(part, first, classes, class_starts, neighbours, near, weights, sizes)
-            _add_differences(
-                panels, levels, first, near, weights, sizes, subtotals, numeric_scores, level_scores
-            )
 
-    result = np.empty(X.shape[1])
-    result[numeric], result[categorical] = numeric_scores.ravel()[: len(numeric)] / _UNIT, level_scores
-    return result / rows
+def regression_relief_scores(X: Floats, y: Floats, categorical: NDArray[np.bool_], neighbours: int) -> Floats:
+    """RReliefF, in which a neighbour is a miss by as much as its target differs, and a hit by the rest.
+
+    Under MultiSURF's rule, a neighbour is a hit if its target is within a standard deviation.
+    """
+    rows = len(y)
+    if np.ptp(y) == 0:
+        return np.zeros(X.shape[1])
+    table, target = _Table(X, categorical, np.arange(rows)), (y - y.min()) / np.ptp(y)
+    if neighbours == WITHIN_RADIUS:
+        return table.mean_differences(table.within_radius(target, float(target.std(ddof=1))))
+    overall, missed, misses = table.no_differences(), table.no_differences(), 0.0
+    for batch in table.nearest(np.zeros(rows, np.int32), neighbours):
+        table.add_differences(batch, overall)
+        misses += _weigh_by_target(*batch, target)
+        table.add_differences(batch, missed)
+    # As rows of one class, all neighbours came with negative weights.
+    in_misses, share = -table.per_row(missed), -misses / rows
+    in_hits = -table.per_row(overall) - in_misses
+    return in_misses / (share or np.inf) - in_hits / (1 - share if share < 1 - 1e-9 else np.inf)
+
+
+class _Neighbours(NamedTuple):
+    """Of a batch of rows that starts at `first`. Each row fills as many places as its size says."""
+
+    first: int
+    near: NDArray[np.int32]
+    weights: Floats
+    sizes: Integers
+
+
+class _Table:
+    """The rows in a given order, ready to be compared. Each batch of neighbours overwrites the last."""
+
+    def __init__(self, X: Floats, categorical: NDArray[np.bool_], order: NDArray[np.intp]) -> None:
+        self._rows, self._categorical = len(X), categorical
+        self._panels, self._sums = _panels(contiguous(X[:, ~categorical] if categorical.any() else X), order)
+        self._levels = np.empty((len(X), int(categorical.sum())), np.int32)
+        for slot, column in enumerate(np.flatnonzero(categorical)):
+            self._levels[:, slot] = np.unique(X[order, column], return_inverse=True)[1]
+        self._subtotals = _aligned_zeros((_PANEL,), np.float32)
+
+    def nearest(self, classes: NDArray[np.int32], wanted: int) -> Iterator[_Neighbours]:
+        class_starts = np.concatenate([[0], np.bincount(classes).cumsum()])
+        for distances, batch in self._batches():
+            _list_nearest(distances, *batch, classes, class_starts, wanted)
+            yield batch
+
+    def within_radius(self, target: Floats, alike: float) -> Iterator[_Neighbours]:
+        for distances, batch in self._batches():
+            _list_within_radius(distances, *batch, target, alike)
+            yield batch
+
+    def mean_differences(self, batches: Iterator[_Neighbours]) -> Floats:
+        totals = self.no_differences()
+        for batch in batches:
+            self.add_differences(batch, totals)
+        return self.per_row(totals)
+
+    def no_differences(self) -> _Totals:
+        return np.zeros((len(self._panels), self._panels.shape[2])), np.zeros(self._levels.shape[1])
+
+    def add_differences(self, batch: _Neighbours, totals: _Totals) -> None:
+        _add_differences(self._panels, self._levels, *batch, self._subtotals, *totals)
+
+    def per_row(self, totals: _Totals) -> Floats:
+        numeric, result = ~self._categorical, np.empty(len(self._categorical))
+        result[numeric], result[self._categorical] = totals[0].ravel()[: numeric.sum()] / _UNIT, totals[1]
+        return result / self._rows
+
+    def _batches(self) -> Iterator[tuple[Integers, _Neighbours]]:
+        """The distances from a few rows to all, and room for their neighbours."""
+        rows, padded = self._rows, self._panels.shape[1]
+        height = min(padded, max(4, _STRIPE_CELLS // padded // 4 * 4))
+        distances, batch = np.empty((height, padded), np.int64), min(height, 256)
+        near, weights = np.empty((batch, rows + 4), np.int32), np.empty((batch, rows + 4))
+        sizes = np.empty(batch, np.int64)
+        for start in range(0, rows, height):
+            stripe = distances[: padded - start]
+            stripe.fill(0)
+            _add_minima(self._panels, start, stripe)
+            _finish_distances(self._sums, self._levels, start, stripe)
+            for first in range(start, min(start + height, rows), batch):
+                part = stripe[first - start : rows - start][:batch]
+                yield part, _Neighbours(first, near, weights, sizes[: len(part)])
 
 
 def _panels(X: Floats, by_class: NDArray[np.intp]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
@@ -157,12 +216,12 @@ def _finish_distances(sums: Any, levels: Any, start: int, stripe: Any) -> None:
 def _list_nearest(
     stripe: Any,
     start: int,
-    classes: Any,
-    class_starts: Any,
-    wanted: int,
     lists: Any,
     weighted: Any,
     sizes: Any,
+    classes: Any,
+    class_starts: Any,
+    wanted: int,
 ) -> None:
     """ReliefF's neighbours of each row, and their weights. Rows tied for the last places share them."""
     for slot in range(len(stripe)):
@@ -198,10 +257,26 @@ def _list_nearest(
         sizes[slot] = found
 
 
+@kernel()
+def _weigh_by_target(start: int, lists: Any, weighted: Any, sizes: Any, target: Any) -> float:
+    """Multiply each neighbour's weight by how far its target differs. Returns the new weights' sum."""
+    total = 0.0
+    for slot in range(len(sizes)):
+        for place in range(sizes[slot]):
+            weighted[slot, place] *= abs(target[lists[slot, place]] - target[start + slot])
+            total += weighted[slot, place]
+    return total
+
+
 @kernel(fastmath={"reassoc"}, error_model="numpy")
-def _list_within_radius(stripe: Any, start: int, classes: Any, lists: Any, weighted: Any, sizes: Any) -> None:
-    """MultiSURF's neighbours of each row: closer than its mean distance less half a standard deviation."""
-    rows = len(classes)
+def _list_within_radius(
+    stripe: Any, start: int, lists: Any, weighted: Any, sizes: Any, target: Any, alike: float
+) -> None:
+    """MultiSURF's neighbours of each row: closer than its mean distance less half a standard deviation.
+
+    Hits are those whose target differs by less than `alike`.
+    """
+    rows = len(target)
     for slot in range(len(stripe)):
         distances, near, weights = stripe[slot], lists[slot], weighted[slot]
         row, total, squares = start + slot, 0, 0.0
@@ -216,10 +291,11 @@ def _list_within_radius(stripe: Any, start: int, classes: Any, lists: Any, weigh
             near[found] = j
             is_near = (distances[j] < radius) & (j != row)
             found += is_near
-            hits += is_near & (classes[j] == classes[row])
+        for at in range(found):
+            hits += abs(target[near[at]] - target[row]) < alike
         hit, miss = -1 / hits, 1 / (found - hits)
         for at in range(found):
-            weights[at] = hit if classes[near[at]] == classes[row] else miss
+            weights[at] = hit if abs(target[near[at]] - target[row]) < alike else miss
         sizes[slot] = found
 
 

@@ -115,3 +115,25 @@ def test_without_labels_bic_finds_the_clusters():
     X, truth = make_blobs(400, centers=12 * np.eye(4), random_state=0)
     selector = make_selector("fwgmm_owa", random_state=0).fit(X)
     assert adjusted_rand_score(truth, selector.labels_) == 1
+
+
+@pytest.mark.parametrize("name", ["fwgmm_owa", "gmm_saliency"])
+def test_in_clustering_the_number_of_clusters_is_the_number_of_components(name):
+    X, _ = load_wine(return_X_y=True)
+    selector = make_selector(name, random_state=0).for_task("clustering")
+    scores = {
+        count: make_selector(name, n_components=count, random_state=0).fit(X).scores_ for count in (2, 5)
+    }
+    assert not np.allclose(scores[2], scores[5]) and not selector.note
+    for count, expected in scores.items():
+        selector.n_clusters = count
+        np.testing.assert_array_equal(selector.fit(X).scores_, expected)
+    np.testing.assert_array_equal(selector.set_params(n_components=2).fit(X).scores_, scores[2])
+
+
+@pytest.mark.parametrize("name", ["fwgmm_owa", "gmm_saliency"])
+def test_a_numeric_target_gives_a_component_for_each_quantile_class(name):
+    X, _ = load_wine(return_X_y=True)
+    fitted = make_selector(name, random_state=0).for_task("regression").fit(X, X[:, 0])
+    expected = make_selector(name, n_components=5, random_state=0).fit(X)
+    np.testing.assert_array_equal(fitted.scores_, expected.scores_)
