@@ -1,13 +1,14 @@
-"""Times the Relief, information-theoretic and nearest-neighbour selectors against other packages.
+"""Times the filters, and the lasso for a numeric target, against other packages.
 
 Both sides get the same table and one thread, after a small fit that takes compiling out of the timing.
-Run `python benchmarks/selector_peers.py`, with FSBENCH_DATA set to the folder that holds asu/*.mat.
+Run `python benchmarks/selector_peers.py`, with FSBENCH_DATA set to the folder that holds the corpus.
 """
 
 import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,21 @@ import fast_select
 import numba
 import numpy as np
 import pandas as pd
-from mrmr import mrmr_classif
+import skrebate
+from mrmr import mrmr_classif, mrmr_regression
 from scipy.io import loadmat
 from scipy.stats import rankdata
 from skfeature.function.information_theoretical_based import CMIM, FCBF, JMI
-from sklearn.feature_selection import mutual_info_classif
+from sklearn.feature_selection import SelectKBest, f_regression, mutual_info_classif, mutual_info_regression
+from sklearn.linear_model import enet_path
 from sklearn.preprocessing import scale
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from fsbench import make_selector
+from fsbench.data.load import load_dataset
+from fsbench.data.spec import DatasetSpec
+from fsbench.tasks.by_name import TASKS
 
 DATA = Path(os.environ.get("FSBENCH_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
 PICKS = 50
@@ -45,6 +51,7 @@ class Race:
     target: int
     agree: Callable[[Any, Any], bool] | None
     """Compares our fitted selector with the peer's answer; None where the peer follows another criterion."""
+    task: str = "classification"
 
 
 def as_given(X: Any, y: Any) -> Any:
@@ -69,8 +76,12 @@ def in_bins_by_relevance(X: Any, y: Any) -> Any:
     return X[:, np.argsort([-FCBF.su_calculation(x, y) for x in X.T], kind="stable")]
 
 
-def ours(name: str, **params: Any) -> Fit:
-    return lambda X, y: make_selector(name, **params).fit(X, y)
+def standardised(X: Any, y: Any) -> Any:
+    return scale(X)
+
+
+def ours(name: str, task: str = "classification", **params: Any) -> Fit:
+    return lambda X, y: make_selector(name, **params).for_task(task).fit(X, y)
 
 
 def relief_peer(build: Any, **params: Any) -> Fit:
@@ -79,8 +90,29 @@ def relief_peer(build: Any, **params: Any) -> Fit:
     )
 
 
-def mrmr_selection(X: Any, y: Any) -> Any:
-    return mrmr_classif(pd.DataFrame(X), pd.Series(y), FEW_PICKS, n_jobs=1, show_progress=False)
+def mrmr_selection(select: Any) -> Fit:
+    return lambda X, y: select(pd.DataFrame(X), pd.Series(y), FEW_PICKS, n_jobs=1, show_progress=False)
+
+
+def skrebate_peer(build: Any, **params: Any) -> Fit:
+    return lambda X, y: build(categorical_features=[], **params).fit(X, y).feature_importances_
+
+
+def path_peer(l1_ratio: float) -> Fit:
+    """The same penalties, at scikit-learn's default tolerance."""
+
+    def weights(X: Any, y: Any) -> Any:
+        target = scale(y)
+        penalties = abs(target @ X).max() / len(y) / l1_ratio * np.geomspace(1, 0.01, 101)[1:]
+        return enet_path(X, target, l1_ratio=l1_ratio, alphas=penalties)[1]
+
+    return weights
+
+
+def same_first_entries(fitted: Any, weights: Any) -> bool:
+    """The peer stops short of the optimum, so that later columns enter at other steps."""
+    steps = np.where(weights.any(axis=1), (weights != 0).argmax(axis=1), np.inf)
+    return list(steps[fitted.order_[:FEW_PICKS]]) == sorted(steps)[:FEW_PICKS]
 
 
 def same_scores(fitted: Any, scores: Any) -> bool:
@@ -115,7 +147,7 @@ def races() -> list[Race]:
         Race(
             f"mrmr, {FEW_PICKS} picks", two, as_given,
             ours("mrmr", n_features_to_select=FEW_PICKS), "mrmr-selection",
-            mrmr_selection, 10, None,
+            mrmr_selection(mrmr_classif), 10, None,
         ),
         Race(
             f"jmi, {FEW_PICKS} picks", two, in_bins, ours("jmi", n_features_to_select=FEW_PICKS),
@@ -142,6 +174,47 @@ def races() -> list[Race]:
     ]  # fmt: skip
 
 
+def regression_races() -> list[Race]:
+    race, our = partial(Race, task="regression"), partial(ours, task="regression")
+    three, small = ["cran:riboflavin", "cran:gasoline", "cran:MeltingPoint"], ["diabetes", "modeldata:meats"]
+    return [
+        race(
+            "anova", three, as_given, our("anova"),
+            "scikit-learn", lambda X, y: SelectKBest(f_regression).fit(X, y).scores_, 2, same_scores,
+        ),
+        race(
+            "mutual_info", ["cran:gasoline", "classic:wine-quality"], without_ties, our("mutual_info"),
+            "scikit-learn", lambda X, y: mutual_info_regression(X, y, random_state=0), 2, same_scores,
+        ),
+        race(
+            f"mrmr, {FEW_PICKS} picks", three[1:], as_given, our("mrmr", n_features_to_select=FEW_PICKS),
+            "mrmr-selection", mrmr_selection(mrmr_regression), 2, same_order,
+        ),
+        race(
+            "relieff", small, as_given, our("relieff"),
+            "skrebate", skrebate_peer(skrebate.ReliefF, n_neighbors=10), 2, None,
+        ),
+        race(
+            "multisurf", small, as_given, our("multisurf"),
+            "skrebate", skrebate_peer(skrebate.MultiSURF), 2, same_scores,
+        ),
+        race("lasso", three, standardised, our("lasso"), "scikit-learn", path_peer(1), 2, same_first_entries),
+        race(
+            "elastic_net", three, standardised, our("elastic_net"),
+            "scikit-learn", path_peer(0.5), 2, same_first_entries,
+        ),
+    ]  # fmt: skip
+
+
+def load(dataset: str, task: str) -> tuple[Any, Any]:
+    if task == "classification":
+        file = loadmat(DATA / "asu" / f"{dataset}.mat")
+        return file["X"].astype(float), file["Y"].ravel()
+    data = load_dataset(DatasetSpec(use=dataset), Path(), 0, TASKS[task])
+    # Ties in the target are taken out for the same reason as those in the columns.
+    return data.X, without_ties(data.y, None)
+
+
 def timed(fit: Fit, X: Any, y: Any) -> tuple[float, Any]:
     """The least processor time of as many runs as start within REPEAT_SECONDS, and the answer."""
     fit(np.ascontiguousarray(X[:, :PICKS]), y)
@@ -154,13 +227,12 @@ def timed(fit: Fit, X: Any, y: Any) -> tuple[float, Any]:
 
 
 def run(race: Race, dataset: str) -> dict[str, Any]:
-    file = loadmat(DATA / "asu" / f"{dataset}.mat")
-    y = file["Y"].ravel()
-    X = np.ascontiguousarray(race.prepare(file["X"].astype(float), y))
+    X, y = load(dataset, race.task)
+    X = np.ascontiguousarray(race.prepare(X, y))
     our_seconds, fitted = timed(race.ours, X, y)
     peer_seconds, answer = timed(race.peer, X, y)
     return {
-        "work": race.work,
+        "work": race.work if race.task == "classification" else f"{race.work}, {race.task}",
         "data": f"{dataset} ({X.shape[0]:,} x {X.shape[1]:,})",
         "peer": race.peer_name,
         "ours_seconds": our_seconds,
@@ -176,7 +248,7 @@ def measure() -> list[dict[str, Any]]:
     numba.set_num_threads(1)
     try:
         with threadpool_limits(1):
-            return [run(race, dataset) for race in races() for dataset in race.datasets]
+            return [run(race, dataset) for race in races() + regression_races() for dataset in race.datasets]
     finally:
         numba.set_num_threads(threads)
 

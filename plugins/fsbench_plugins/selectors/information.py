@@ -36,6 +36,7 @@ class BinnedSelector(BuiltInSelector):
 
     def warm_up(self) -> None:
         discretise(np.eye(2), class_codes([0, 1]), "mdl", "auto")
+        bin_target(np.arange(3.0), 2)
 
     def estimate_seconds(self, rows: int, columns: int, classes: int) -> float:
         return 1e-3 + 4e-8 * rows * columns

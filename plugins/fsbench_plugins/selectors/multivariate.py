@@ -75,6 +75,11 @@ class Mrmr(_GreedyRanking):
     cuts_target = False
     _passes_per_pick = 1
 
+    def estimate_seconds(self, rows: int, columns: int, classes: int) -> float:
+        if self.target_task != "regression":
+            return super().estimate_seconds(rows, columns, classes)
+        return _correlation_seconds(rows, columns, self.n_features_to_select or columns)
+
     def _measure(self, X: Any, y: Any, categorical: Any) -> tuple[Floats, NDArray[np.bool_], Rescore]:
         if self.target_task != "regression":
             return super()._measure(X, y, categorical)
@@ -96,6 +101,10 @@ class Mrmr(_GreedyRanking):
             lambda pick, left: table.information(table.codes(pick), left), len(table.columns)
         )
         return lambda pick, left: self.relevance_[left] - mean_redundancy(pick, left)
+
+
+def _correlation_seconds(rows: int, columns: int, picks: int) -> float:
+    return 1e-3 + 5e-9 * rows * columns + min(picks, columns) * (4e-5 + 3e-10 * (rows + 50) * columns)
 
 
 def _running_mean(measure: Rescore, columns: int) -> Rescore:
@@ -208,6 +217,11 @@ class Cfs(_CorrelationSubset):
     def check_parameters(self) -> None:
         super().check_parameters()
         require_count("patience", self.patience)
+
+    def estimate_seconds(self, rows: int, columns: int, classes: int) -> float:
+        if self.target_task != "regression":
+            return super().estimate_seconds(rows, columns, classes)
+        return _correlation_seconds(rows, columns, self._passes_per_class)
 
     def _measure(self, X: Any, y: Any, categorical: Any) -> tuple[Floats, Closeness]:
         if self.target_task != "regression":

@@ -84,7 +84,7 @@ class MutualInfo(BuiltInSelector):
         estimates[~categorical] = kraskov_estimates(
             numeric, y, int(self.n_neighbors), self._noise(2, len(y)), _digammas(len(y))
         )
-        for column in np.flatnonzero(categorical):
+        for column in np.flatnonzero(categorical).tolist():
             estimates[column] = self._estimate(y[:, None], class_codes(column_values(X, column)))[0]
         return estimates
 
