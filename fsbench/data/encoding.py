@@ -24,10 +24,8 @@ def sample_of(lines: Iterable[bytes]) -> bytes:
 
 def recognise(sample: bytes, lines: Iterable[bytes]) -> str:
     """The name of the encoding of some lines, judged by their sample."""
-    # Longer chunks reject more Western text, and a higher threshold passes more scripts as Windows-1252.
-    best = from_bytes(
-        sample, steps=2, chunk_size=16, threshold=0.1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
+    # A lower threshold rejects more Western text, and a higher one passes more scripts as Windows-1252.
+    best = from_bytes(sample, threshold=0.7, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if best is not None and is_unicode(best.encoding):
         return best.encoding
     if _has_utf_8(lines):

@@ -23,11 +23,23 @@ def test_another_code_page_stops_until_it_is_named(name, features, classes, enco
 
 
 @pytest.mark.parametrize(
+    ("encoding", "classes"),
+    [("cp1251", ("здоров", "болен")), ("gb18030", ("阴性", "阳性")), ("cp932", ("陰性", "陽性"))],
+)
+def test_another_code_page_stops_when_only_the_labels_show_it(encoding, classes, read):
+    numbers = "51.25,47.03,62.91,38.44,55.17"
+    rows = "".join(f"{row},{numbers},{classes[row % 2]}\n" for row in range(10))
+    with pytest.raises(InputError, match=r"does not look like.*`encoding`"):
+        read(f"a,b,c,d,e,f,y\n{rows}".encode(encoding), target="y")
+
+
+@pytest.mark.parametrize(
     ("encoding", "header", "classes"),
     [
         ("cp932", "年齢,血圧,診断", ("陰性", "陽性")),
         ("cp949", "나이,혈압,진단", ("음성", "양성")),
         ("cp1252", "T °C,µg/l,y", ("a", "b")),
+        ("cp1252", "a,°C,y", ("a", "b")),
         ("cp1252", "âge,durée,état", ("guéri", "décédé")),
         ("cp1252", "mise à jour,b,y", ("a", "b")),
     ],
