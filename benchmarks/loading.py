@@ -4,6 +4,7 @@ fsbench's time covers everything up to a checked dataset: layout, types, ids, du
 Each load runs in a fresh process, after the imports; times are CPU seconds, with all threads counted.
 """
 
+import gc
 import json
 import resource
 import subprocess
@@ -92,6 +93,7 @@ def peak_bytes() -> int:
 
 
 def measure(reader: str, path: Path) -> dict[str, Any]:
+    gc.collect()  # else the imports may leave a full collection due, which takes as long as a small load
     at_start, start = psutil.Process().memory_info().rss, time.process_time()
     if reader == "peer":
         PEERS[path.suffix][1](path)

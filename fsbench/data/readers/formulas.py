@@ -5,7 +5,6 @@ import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-_FORMULA_TAG = re.compile(rb"<(?:\w+:)?f[ >/]")
 _FORMULA = re.compile(
     rb'<(?:\w+:)?c\b(?P<cell>[^>]*?\br="(?P<column>[A-Z]+)(?P<row>\d+)"[^>]*)>\s*'
     rb"<(?:\w+:)?f\b(?:[^>]*/>|[^>]*>[^<]*</[\w:]+>)\s*(?:<(?:\w+:)?v>(?P<value>[^<]*)<)?"
@@ -25,7 +24,7 @@ def uncalculated_cells(path: Path, sheet: str) -> list[tuple[int, int]]:
             return []
         workbook = archive.read("xl/workbook.xml")
         content = archive.read(_member(sheet, workbook, archive.read("xl/_rels/workbook.xml.rels")))
-    formulas = list(_FORMULA.finditer(content)) if _FORMULA_TAG.search(content) else []
+    formulas = list(_FORMULA.finditer(content)) if b"<f" in content or b":f" in content else []
     # XlsxWriter stores 0 for every result, and asks for them to be calculated on loading.
     if not (b'fullCalcOnLoad="1"' in workbook and all(cell["value"] == b"0" for cell in formulas)):
         formulas = [cell for cell in formulas if not cell["value"] and b't="str"' not in cell["cell"]]

@@ -114,6 +114,8 @@ def _choose_sheet(workbook: Any, spec: DatasetSpec) -> tuple[str, Any]:
         if not found:
             raise InputError(unknown("sheet", spec.sheet, names), at=("sheet",))
         return found[0], _load_sheet(workbook, found[0])
+    if len(names) == 1:
+        return names[0], _load_sheet(workbook, names[0])
     sheets = {name: _load_sheet(workbook, name) for name in names}
     heads = {name: _head(sheet) for name, sheet in sheets.items()}
     tables = [name for name, head in heads.items() if sum(filled(row) > 1 for row in head) > 2] or names[:1]
