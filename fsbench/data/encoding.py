@@ -22,11 +22,11 @@ def sample_of(lines: Iterable[bytes]) -> bytes:
     return sample[:2] if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else sample
 
 
-def recognise(sample: bytes, lines: Iterable[bytes]) -> str:
+def _recognise(sample: bytes, lines: Iterable[bytes]) -> str:
     """The name of the encoding of some lines, judged by their sample."""
     # A lower threshold rejects more Western text, and a higher one passes more scripts as Windows-1252.
     best = from_bytes(sample, threshold=0.7, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if best is not None and is_unicode(best.encoding):
+    if best is not None and _is_unicode(best.encoding):
         return best.encoding
     if _has_utf_8(lines):
         return "utf_8"  # rows in another encoding then stop the reading, and cannot split a class in two
@@ -40,25 +40,33 @@ def _has_utf_8(lines: Iterable[bytes]) -> bool:
     return any(row.decode(errors="ignore").encode() == row for row in rows)
 
 
-def is_unicode(encoding: str) -> bool:
+def _is_unicode(encoding: str) -> bool:
     return codecs.lookup(encoding).name.startswith(("utf", "ascii"))
 
 
-def reading_note(encoding: str, sample: bytes) -> str:
-    """For text that is not Unicode, whose reading only the user can confirm."""
-    cells = re.split(r'[,;|"\t\r\n]', sample.decode(encoding, "replace"))
+def settle(given: str | None, sample: bytes, lines: Iterable[bytes]) -> tuple[str, list[str]]:
+    """A table's encoding, with a note if it is not Unicode, since only the user can confirm that reading."""
+    try:
+        used = given or _recognise(sample, lines)
+    except InputError as error:
+        raise InputError(
+            f"{error} Or, if it has one encoding throughout, name that in `encoding`."
+        ) from error
+    if _is_unicode(used):
+        return used, []
+    cells = re.split(r'[,;|"\t\r\n]', sample.decode(used, "replace"))
     words = first_few(dict.fromkeys(cell for cell in cells if not cell.isascii()), 3)
-    return (
-        f"The text is not Unicode, and was read as {encoding}: {words}. If that is wrong, set `encoding`, "
+    return used, [
+        f"The text is not Unicode, and was read as {used}: {words}. If that is wrong, set `encoding`, "
         "which every code page but cp1252 needs."
-    )
+    ]
 
 
 def decode(data: bytes, path: Path | str) -> str:
     """The text of a small file, without its byte order mark."""
     lines = data.splitlines()
     try:
-        return data.decode(recognise(sample_of(lines), lines)).removeprefix("\ufeff")
+        return data.decode(_recognise(sample_of(lines), lines)).removeprefix("\ufeff")
     except InputError as error:
         raise InputError(f"{Path(path).name}: {error}") from error
     except UnicodeError as error:

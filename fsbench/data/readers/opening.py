@@ -71,16 +71,6 @@ def needing_extra(package: str, extra: str, kind: str) -> Iterator[None]:
         ) from error
 
 
-@contextmanager
-def offering_encoding() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(
-            f"{error} Or, if it has one encoding throughout, name that in `encoding`."
-        ) from error
-
-
 class TextFile:
     """A text file that can be read several times, a few lines at a time."""
 
@@ -101,15 +91,8 @@ class TextFile:
         self.encoding = given_encoding or "utf_8"
         self.notes: list[str] = []
         if not is_ascii:
-            self._settle_encoding(given_encoding)
-
-    def _settle_encoding(self, given: str | None) -> None:
-        with open_bytes(self.path) as stream:
-            sample = encoding.sample_of(stream)
-        with offering_encoding(), open_bytes(self.path) as stream:
-            self.encoding = given or encoding.recognise(sample, stream)
-        if not encoding.is_unicode(self.encoding):
-            self.notes.append(encoding.reading_note(self.encoding, sample))
+            with open_bytes(path) as first, open_bytes(path) as lines:
+                self.encoding, self.notes = encoding.settle(given_encoding, encoding.sample_of(first), lines)
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:

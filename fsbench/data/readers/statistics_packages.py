@@ -8,7 +8,7 @@ import pandas as pd
 
 from fsbench.data import encoding, limits
 from fsbench.data.memory import table_of
-from fsbench.data.readers.opening import needing_extra, offering_encoding
+from fsbench.data.readers.opening import needing_extra
 from fsbench.data.readers.value_labels import with_labels
 from fsbench.data.spec import DatasetSpec
 from fsbench.data.table import Table
@@ -100,9 +100,7 @@ def _from_latin_1(frame: pd.DataFrame, labels: ValueLabels, given: str | None) -
     if not (foreign := [word for word in words if not word.isascii()]):
         return _labelled_table(frame, labels)
     lines = [word.encode("latin_1") for word in foreign]
-    sample = encoding.sample_of(lines)
-    with offering_encoding():
-        used = given or encoding.recognise(sample, lines)
+    used, notes = encoding.settle(given, encoding.sample_of(lines), lines)
     right = {word: word.encode("latin_1").decode(used) for word in foreign}
 
     def mended(value: Any) -> Any:
@@ -112,6 +110,5 @@ def _from_latin_1(frame: pd.DataFrame, labels: ValueLabels, given: str | None) -
         frame[name] = frame[name].map(mended)
     labels = {mended(name): {k: mended(word) for k, word in words.items()} for name, words in labels.items()}
     table = _labelled_table(frame.rename(columns=right), labels)
-    if not encoding.is_unicode(used):
-        table.notes.append(encoding.reading_note(used, sample))
+    table.notes += notes
     return table
