@@ -31,8 +31,6 @@ _REAP_SECONDS = 0.2
 class _Request:
     call: bytes
     """The pickled target and arguments. Only the worker loads them, so the server imports no plugin."""
-    connections: list[int]
-    """The positions of the arguments that follow the request as file descriptors."""
     folder: Path
     path: list[str]
     environment: Mapping[str, str]
@@ -88,12 +86,9 @@ class ForkServer:
         """False once it has ended, and in a fork of the process that started it."""
         return self._owner == os.getpid() and self._process.poll() is None
 
-    def start(self, target: Callable[..., None], arguments: Sequence[Any]) -> ForkedProcess:
-        connections = {place: one for place, one in enumerate(arguments) if isinstance(one, Connection)}
-        others = [None if place in connections else one for place, one in enumerate(arguments)]
+    def start(self, target: Callable[..., None], pipe: Connection, arguments: Sequence[Any]) -> ForkedProcess:
         request = _Request(
-            call=pickle.dumps((target, others)),
-            connections=list(connections),
+            call=pickle.dumps((target, arguments)),
             folder=Path.cwd(),
             path=sys.path,
             environment={**os.environ, **self._settings},
@@ -102,7 +97,7 @@ class ForkServer:
         with _server_needed():
             with self._lock, far_end:
                 self._requests.send(request)
-                for connection in (far_end, *connections.values()):
+                for connection in (far_end, pipe):
                     send_handle(self._requests, connection.fileno(), self._process.pid)
             return ForkedProcess(status)
 
@@ -142,7 +137,7 @@ def serve(descriptor: int) -> None:
 def _fork(requests: Connection, running: dict[BaseProcess, Connection]) -> None:
     request: _Request = requests.recv()
     status = Connection(recv_handle(requests))
-    connections = {place: Connection(recv_handle(requests)) for place in request.connections}
+    pipe = Connection(recv_handle(requests))
 
     def work() -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -152,12 +147,11 @@ def _fork(requests: Connection, running: dict[BaseProcess, Connection]) -> None:
         sys.path[:] = request.path
         os.environ.clear()
         os.environ.update(request.environment)
-        target, others = pickle.loads(request.call)
-        target(*(connections.get(place, one) for place, one in enumerate(others)))
+        target, arguments = pickle.loads(request.call)
+        target(pipe, *arguments)
 
     worker = multiprocessing.get_context("fork").Process(target=work)
     worker.start()
     running[worker] = status
-    for connection in connections.values():
-        connection.close()
+    pipe.close()
     status.send(worker.pid)

@@ -39,12 +39,12 @@ def prepare_workers() -> None:
             _server = ForkServer(WORKER_ENVIRONMENT)
 
 
-def start_worker(target: Callable[..., None], *arguments: Any) -> WorkerProcess:
-    """Call `target` in a new process. Each argument is an end of a pipe, or can be pickled."""
+def start_worker(target: Callable[..., None], pipe: Any, *arguments: Any) -> WorkerProcess:
+    """Call `target` in a new process, with one end of a pipe and arguments that can be pickled."""
     prepare_workers()
     if _FORKING and _server:
-        return _server.start(target, arguments)
-    process = multiprocessing.get_context("spawn").Process(target=target, args=arguments, daemon=True)
+        return _server.start(target, pipe, arguments)
+    process = multiprocessing.get_context("spawn").Process(target=target, args=(pipe, *arguments), daemon=True)
     with _as_worker_parent():
         process.start()
     return process

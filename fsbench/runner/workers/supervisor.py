@@ -18,7 +18,7 @@ import psutil
 from fsbench.errors import RunError
 from fsbench.runner.messages import Batch, Call, Clock, Done, Event, Finished, Observed, RunSetup, Step
 from fsbench.runner.steps import failed
-from fsbench.runner.workers.launch import WORKER_ENVIRONMENT, exit_cause, kill_worker, start_worker
+from fsbench.runner.workers.launch import exit_cause, kill_worker, start_worker
 from fsbench.runner.workers.worker import dataset_file, read_output, serve
 from fsbench.store.records import Cell, Failure, Record
 
@@ -93,9 +93,8 @@ class Supervisor:
     def _start(self) -> None:
         self._pipe, far_end = multiprocessing.Pipe()
         self._log.write_bytes(b"")
-        environment = {**os.environ, **WORKER_ENVIRONMENT}
         with far_end:
-            self._process = start_worker(serve, far_end, self._setup, self._scratch, self._log, environment)
+            self._process = start_worker(serve, far_end, self._setup, self._scratch, self._log)
         if self._closed:
             self.close()
 

@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -42,11 +41,9 @@ def dataset_file(scratch: Path, dataset: int) -> Path:
     return scratch / f"dataset-{dataset}"
 
 
-def serve(
-    pipe: Connection, setup: RunSetup, scratch: Path, log: Path, environment: Mapping[str, str]
-) -> None:
+def serve(pipe: Connection, setup: RunSetup, scratch: Path, log: Path) -> None:
     """Run batches and calls until the pipe closes."""
-    _detach(log, environment)
+    _detach(log)
     sys.path.append(str(scratch / IMPORTS))  # on a cluster, what local plugins import from beside them
 
     def open_dataset(dataset: int) -> Dataset:
@@ -110,9 +107,7 @@ def _answer(state: WorkerState, message: Batch | Call) -> Done:
     return Done(pickled_result=cloudpickle.dumps(result))
 
 
-def _detach(log: Path, environment: Mapping[str, str]) -> None:
-    os.environ.clear()
-    os.environ.update(environment)
+def _detach(log: Path) -> None:
     multiprocessing.current_process().daemon = False  # so that a plugin may start processes
     output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     os.dup2(output, 1)
