@@ -1,11 +1,12 @@
 """What the built-in steps share."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fsbench_plugins.declaring import with_parameters
 from fsbench_plugins.numerics.arrays import Floats
 
 
@@ -39,17 +40,27 @@ def refuse_negative(X: Floats) -> None:
         )
 
 
-def half_smallest(X: Floats, axis: int | None) -> Floats:
-    """What stands in for 0 under a logarithm: half the smallest value above it, or 1 if there is none."""
-    smallest = X.min(axis=axis, where=X > 0, initial=np.inf)
-    return np.where(np.isfinite(smallest), smallest / 2, 1.0)
+@with_parameters
+class LogStep(Step):
+    """Takes logarithms. Unless an offset is added, 0 counts as half the smallest value above it, or as 1."""
 
+    offset: float | None = None
 
-def logarithm(X: Floats, offset: float | None, for_zero: Floats) -> Floats:
-    refuse_negative(X)
-    return np.asarray(np.log(np.where(X > 0, X, for_zero) if offset is None else X + offset))
+    _smallest_axis: ClassVar[int | None]
+    """0 takes each column's smallest value, and None the table's."""
 
+    def check_parameters(self) -> None:
+        if self.offset is not None and not (
+            isinstance(self.offset, int | float) and 0 < self.offset < np.inf
+        ):
+            raise ValueError(f"offset must be a number above 0, or None, not {self.offset!r}.")
 
-def check_offset(offset: Any) -> None:
-    if offset is not None and not (isinstance(offset, int | float) and 0 < offset < np.inf):
-        raise ValueError(f"offset must be a number above 0, or None, not {offset!r}.")
+    def _learn(self, X: Floats) -> None:
+        smallest = X.min(axis=self._smallest_axis, where=X > 0, initial=np.inf)
+        self.for_zero_ = np.where(np.isfinite(smallest), smallest / 2, 1.0)
+
+    def _apply(self, X: Floats) -> Floats:
+        refuse_negative(X)
+        return np.asarray(
+            np.log(np.where(X > 0, X, self.for_zero_) if self.offset is None else X + self.offset)
+        )

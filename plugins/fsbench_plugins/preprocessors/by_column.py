@@ -7,23 +7,13 @@ from fsbench_plugins.declaring import with_parameters
 from fsbench_plugins.numerics.arrays import Floats, contiguous
 from fsbench_plugins.numerics.jit import kernel
 from fsbench_plugins.parameter_checks import require_between, require_choice, require_count
-from fsbench_plugins.preprocessors.base import Step, check_offset, half_smallest, logarithm
+from fsbench_plugins.preprocessors.base import LogStep, Step
 
 
-@with_parameters
-class Log(Step):
+class Log(LogStep):
     """The natural logarithm. A zero counts as half the column's smallest value above it."""
 
-    offset: float | None = None
-
-    def check_parameters(self) -> None:
-        check_offset(self.offset)
-
-    def _learn(self, X: Floats) -> None:
-        self.for_zero_ = half_smallest(X, axis=0)
-
-    def _apply(self, X: Floats) -> Floats:
-        return logarithm(X, self.offset, self.for_zero_)
+    _smallest_axis = 0
 
 
 @with_parameters

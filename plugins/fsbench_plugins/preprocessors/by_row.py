@@ -6,7 +6,7 @@ from scipy.signal import savgol_filter
 from fsbench_plugins.declaring import with_parameters
 from fsbench_plugins.numerics.arrays import Floats
 from fsbench_plugins.parameter_checks import require_count
-from fsbench_plugins.preprocessors.base import Step, check_offset, half_smallest, logarithm, refuse_negative
+from fsbench_plugins.preprocessors.base import LogStep, Step, refuse_negative
 
 
 class Cpm(Step):
@@ -18,20 +18,13 @@ class Cpm(Step):
         return np.asarray(1e6 * X / np.where(totals > 0, totals, 1))
 
 
-@with_parameters
-class Clr(Step):
+class Clr(LogStep):
     """The centred log ratio of a composition. A zero counts as half the table's smallest value above it."""
 
-    offset: float | None = None
-
-    def check_parameters(self) -> None:
-        check_offset(self.offset)
-
-    def _learn(self, X: Floats) -> None:
-        self.for_zero_ = half_smallest(X, axis=None)
+    _smallest_axis = None
 
     def _apply(self, X: Floats) -> Floats:
-        logs = logarithm(X, self.offset, self.for_zero_)
+        logs = super()._apply(X)
         return np.asarray(logs - logs.mean(axis=1, keepdims=True))
 
 
