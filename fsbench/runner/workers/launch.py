@@ -44,7 +44,9 @@ def start_worker(target: Callable[..., None], pipe: Any, *arguments: Any) -> Wor
     prepare_workers()
     if _FORKING and _server:
         return _server.start(target, pipe, arguments)
-    process = multiprocessing.get_context("spawn").Process(target=target, args=(pipe, *arguments), daemon=True)
+    process = multiprocessing.get_context("spawn").Process(
+        target=target, args=(pipe, *arguments), daemon=True
+    )
     with _as_worker_parent():
         process.start()
     return process
