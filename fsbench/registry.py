@@ -125,10 +125,6 @@ class Registry:
         sys.audit(LOAD_EVENT, loaded)
         return loaded
 
-    def loaders(self, kind: Kind) -> dict[str, Callable[[], Any]]:
-        """For each name, a function that imports and returns its object."""
-        return {name: partial(self.load, kind, name) for name in self.names(kind)}
-
     @contextmanager
     def active(self) -> Iterator[None]:
         """Serve `make_selector` and `make_classifier` from here, so that wrappers can name local plugins."""

@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, stats
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from fsbench.data.table import Floats, Indices
 
 RESAMPLES = 2_000
 DEPENDENCE = 2.0

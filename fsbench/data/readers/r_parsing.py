@@ -1,6 +1,5 @@
 """Parses an R file with `rdata`, counting values before the memory for them is taken."""
 
-import struct
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -22,10 +21,6 @@ class _CountingParser(ParserXDR):
         super().__init__(memoryview(b""), expand_altrep=True, altrep_constructor_dict=constructors)
         self.file = stream  # type: ignore[assignment]
         self.cells = self.text_bytes = 0
-
-    def parse_int(self) -> int:
-        """Several times as fast as the library's, which matters for thousands of names."""
-        return int(struct.unpack(">i", self.file.read(4))[0])
 
     def _length(self) -> int:
         length = self.parse_int()
