@@ -20,7 +20,9 @@ from fsbench_plugins.regressors.knn import Knn as KnnRegressor
 from fsbench_plugins.regressors.ridge import Ridge
 from fsbench_plugins.selectors.build_and_fit import is_numeric
 
-SORTED_NEIGHBOURS = 256
+INDEX_BITS = 2**32 - 1
+DISORDER = 2e-6
+"""Relatively, no value is this much smaller than one before it in `_rough_order`."""
 
 Fit = Callable[[Floats, Any], Any]
 
@@ -129,22 +131,27 @@ class KnnFold(InnerFold):
         k = min(self.model.n_neighbors, rows)
         if not len(chosen):
             return np.array([self._predict_alone(column, k) for column in changes])
-        head = min(SORTED_NEIGHBOURS, rows)
         known, added = contiguous(self.train[:, chosen]), contiguous(self.train.T[changes])
         predicted = np.empty((len(self.test), len(changes)), dtype=self.y.dtype)
         for block in gen_batches(len(self.test), max(32, BLOCK_CELLS // rows)):
             distances = cdist(self.test[block, chosen], known, "sqeuclidean")
-            order = np.argpartition(distances, head - 1, axis=1)
-            inner = np.argsort(np.take_along_axis(distances, order[:, :head], axis=1), axis=1)
-            order[:, :head] = np.take_along_axis(order[:, :head], inner, axis=1)
             queries = contiguous(self.test[block, changes])
-            _knn_predictions(added, self.y, queries, distances, order, head, k, predicted[block])
+            _knn_predictions(added, self.y, queries, distances, _rough_order(distances), k, predicted[block])
         return predicted.T
 
     def _predict_alone(self, column: int, k: int) -> Any:
         order = np.argsort(self.train[:, column])
         values, inverse = np.unique(self.test[:, column], return_inverse=True)
         return _votes_on_a_line(self.train[order, column], self.y[order], values, k)[inverse]
+
+
+def _rough_order(distances: Floats) -> Integers:
+    """Each row's argsort, but for the last digits. Those give way to the index, as a sort is much quicker."""
+    keys = distances.view(np.int64) | INDEX_BITS
+    keys -= INDEX_BITS - np.arange(distances.shape[1])
+    keys.sort(axis=1)
+    keys &= INDEX_BITS
+    return keys
 
 
 def fold_type(model: Any) -> type[InnerFold]:
@@ -201,13 +208,12 @@ def _knn_predictions(
     queries: Floats,
     distances: Floats,
     order: Integers,
-    head: int,
     k: int,
     predicted: Any,
 ) -> None:
     """Fill predicted (queries, columns) with the vote's outcome when that column is added to `distances`.
 
-    `order` lists each query's training rows: the nearest `head` in order, then the others.
+    `order` lists each query's training rows, in the rough order of their distances.
     """
     nearest, labels = np.empty((1, k)), np.zeros((1, k), dtype=codes.dtype)
     votes = _no_votes(1, codes)
@@ -218,12 +224,14 @@ def _knn_predictions(
             value, limit, count = queries[query, column], np.inf, 0
             for rank in range(len(codes)):
                 row = np.uint64(order[query, rank])
-                if distances[query, row] > limit and rank < head:
+                if distances[query, row] > limit * (1 + DISORDER):
                     break
                 distance = distances[query, row] + (columns[column, row] - value) ** 2
                 if distance <= limit:
                     found[0, count], found_codes[count] = distance, codes[row]
                     count += 1
+                    if distance >= nearest[0, k - 1]:
+                        continue
                     for place in range(k):  # keeps the k smallest in order, without branches
                         kept = nearest[0, place]
                         nearest[0, place], distance = min(kept, distance), max(kept, distance)
@@ -271,4 +279,7 @@ def _outcome(votes: Floats, query: int, any_label: Any) -> Any:
     """The mean of numbers, or the class with most votes."""
     if isinstance(any_label, float):  # settled when it is compiled
         return votes[query, 0]
-    return votes[query].argmax()
+    best = 0
+    for code in range(1, votes.shape[1]):
+        best = code if votes[query, code] > votes[query, best] else best
+    return best

@@ -279,3 +279,10 @@ def test_in_clustering_members_get_no_target_but_the_number_of_clusters(run):
 def test_what_does_not_suit_the_task_is_refused_at_planning(run, task, name, params, message):
     with pytest.raises(InputError, match=message):
         run(task=task, selectors=[{"use": name, "params": params}])
+
+
+def test_the_knn_shortcut_tells_apart_distances_that_differ_only_in_their_last_digits():
+    train = np.column_stack([1.1 - 1e-9 * np.arange(20), np.zeros(20)])  # the last rows are the nearest
+    model = make_regressor("knn")
+    fold = fold_type(model)(model, None, train, np.arange(20.0), np.zeros((1, 2)), np.zeros(1))
+    assert fold.predict(np.array([0]), np.array([1]), True).item() == pytest.approx(17)
