@@ -33,7 +33,9 @@ def test_a_sample_of_it_is_reproduced(shared_data, monkeypatch):
         assert findings[0].cells == 150
 
 
-@pytest.mark.parametrize("name", ["quickstart", "founding-methods", "synthetic", "wide", "reference"])
+@pytest.mark.parametrize(
+    "name", ["quickstart", "founding-methods", "synthetic", "wide", "reference", "regression", "clustering"]
+)
 def test_each_ready_suite_is_sound(shared_data, monkeypatch, tmp_path, name):
     monkeypatch.setenv("FSBENCH_DATA", str(shared_data))
     assert name in ready_suites()

@@ -1,5 +1,8 @@
 """Regression from suite to report. Expected scores come from plain scikit-learn and scipy."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,6 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVR
 
 import fsbench
+from fsbench.registry import Registry
 
 PEERS = {
     "r2": metrics.r2_score,
@@ -279,3 +283,19 @@ def test_the_commands_and_outputs_speak_of_regressors(cli, tmp_path):
     for path in tmp_path.glob("results/s/**/*.*"):
         if path.suffix in (".csv", ".md", ".tex", ".json"):
             assert "classifier" not in path.read_text(encoding="utf-8").lower(), path.name
+
+
+@pytest.mark.parametrize("example", [0, 1])
+def test_the_manuals_suites_run(cli, tmp_path, example):
+    page = (Path(__file__).parents[2] / "docs" / "tasks.md").read_text(encoding="utf-8")
+    (tmp_path / "s.yaml").write_text(re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)[example])
+    assert cli("run", "s.yaml", "--jobs", 1).code == 0
+
+
+def test_the_manual_says_which_selectors_get_classes():
+    page = (Path(__file__).parents[2] / "docs" / "tasks.md").read_text(encoding="utf-8")
+    (row,) = re.findall(r"^\| quantile classes \|(.*)", page, re.MULTILINE)
+    built = {
+        name: fsbench.make_selector(name).for_task("regression") for name in Registry().names("selector")
+    }
+    assert set(re.findall(r"`(\w+)`", row)) == {name for name, one in built.items() if one.cuts_target}
