@@ -46,9 +46,9 @@ REAL_FAULTS = {
     "microarray:chowdary": "each tumour was measured twice, frozen and in a preservative",
     "arff/vowel.arff": "each speaker gives six frames of each vowel",
     "uci/parkinsons.data": "each of 32 people gives six or seven recordings",
-    "modeldata:chem_proc_yield": "the batches stand in the order of their making",
-    "classic:ailerons": "the rows follow each other along flights",
-    "classic:elevators": "the rows follow each other along flights",
+    "modeldata:chem_proc_yield": "neighbouring batches are alike in their columns and their yield",
+    "classic:ailerons": "neighbouring rows are nearly the same state of the aircraft",
+    "classic:elevators": "neighbouring rows are nearly the same state of the aircraft",
 }
 READING = {"uci/breast-cancer-wisconsin.data": {"drop": [1]}, "uci/clean1.data": {"groups": 1}}
 

@@ -77,7 +77,7 @@ def with_dataset_options(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(options=_nested(flags), **given)
         except InputError as error:
-            raise InputError(in_flags(str(error)), error.at) from error
+            raise InputError(in_flags(str(error), "task" in given), error.at) from error
 
     parameters = [*own, *map(_parameter, names)]
     with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -100,7 +100,7 @@ def dataset_spec(file: str | Path, options: DatasetOptions) -> "DatasetSpec":
         raise InputError(flag + fault["msg"].removeprefix("Value error, ") + ".") from error
 
 
-def in_flags(message: str) -> str:
+def in_flags(message: str, takes_task: bool = False) -> str:
     """A message with the options that it names, such as `missing: [NA]`, spelt as flags."""
 
     def flags(found: re.Match[str]) -> str:
@@ -117,7 +117,9 @@ def in_flags(message: str) -> str:
     message = re.sub(r"`fold: \{column: (.*?), test: (.*?)\}`", r"--fold \1 --fold-test \2", message)
     message = re.sub(r"`classes: \{(.*?)\}`", _class_flags, message)
     message = message.replace("the label file's `encoding`", "--labels-encoding")
-    message = re.sub(r"`(target|task): ([^`]*)`", r"--\1 \2", message)
+    message = re.sub(r"`target: ([^`]*)`", r"--target \1", message)
+    if takes_task:
+        message = re.sub(r"`task: (\w+)`( in a suite)?", r"--task \1", message)
     message = re.sub(r"`(id|match)`", r"--labels-\1", message)
     return re.sub(rf"`({'|'.join(_FLAGS)})(?:: ([^`]*))?`", flags, message)
 

@@ -64,7 +64,7 @@ def _as_text(summary: dict[str, Any], target_lines: dict[str, str]) -> str:
         lines.append(f"... and {len(columns) - len(shown):,} more; --json lists them all.")
     for key, title in (("notes", "Notes"), ("overrides", "Overridden"), ("stops", "Would stop a run")):
         if summary[key]:
-            lines += ["", title, *(f"  - {in_flags(sentence)}" for sentence in summary[key])]
+            lines += ["", title, *(f"  - {in_flags(sentence, takes_task=True)}" for sentence in summary[key])]
     return "\n".join(map(plain, lines))
 
 

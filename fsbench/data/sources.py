@@ -21,7 +21,8 @@ def _check_task(name: str, meant_for: str | None, spec: DatasetSpec, task_type: 
     if task_type and meant_for not in (None, task_type.dataset_task) and spec.target is None:
         raise InputError(
             f"{name} is a {meant_for} dataset, and the task here is {task_type.name}. Set "
-            f"`task: {meant_for}`, or choose one that `fsbench list datasets --task {task_type.name}` shows."
+            f"`task: {meant_for}` in a suite, or choose one that `fsbench list datasets --task "
+            f"{task_type.name}` shows."
         )
 
 

@@ -162,6 +162,7 @@ def test_a_target_in_a_row_asks_for_transposing(read):
 def test_inspect_takes_the_task_that_its_error_names(cli, tmp_path):
     FRAME.assign(y=PLAIN).to_csv(path := tmp_path / "table.csv", index=False)
     assert "set --task regression" in cli("inspect", path, "--target", "y").err
+    assert "set `task: regression` in a suite" in cli("select", path, "--target", "y").err
     shown = json.loads(cli("inspect", path, "--target", "y", "--task", "regression", "--json").out)
     assert shown["target_values"] == pytest.approx(
         {"min": 20.5, "median": 40, "max": 59.5, "mean": 40, "sd": (40 * 41 / 12) ** 0.5}

@@ -97,7 +97,7 @@ def check_classes(table: Table, labels: Factor) -> None:
         if is_scattered or (is_fractional and classes > 10) or (classes > 20 and sizes.min() == 1):
             raise InputError(
                 f"the target {name} looks continuous: {classes:,} numbers in {table.n_rows:,} rows. "
-                "To predict the number, set `task: regression`. Otherwise choose another column "
+                "To predict the number, set `task: regression` in a suite. Otherwise choose another column "
                 f"or, if these are classes, name it in `categorical`. {likely_targets(table)}"
             )
     if is_scattered and not labels.declared:

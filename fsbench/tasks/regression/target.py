@@ -1,6 +1,7 @@
 """Reads a column as the numbers to predict, or says why it cannot be."""
 
 import numpy as np
+import pandas as pd
 
 from fsbench.data import spelling
 from fsbench.data.limits import MAX_MAGNITUDE, MIN_SPREAD
@@ -15,12 +16,12 @@ _FEWEST_BESIDE_A_CODE = 10
 
 def likely_targets(table: Table) -> str:
     """A sentence that lists columns which could be a numeric target."""
-    last, found = len(table.names) - 1, []
-    for column in dict.fromkeys([last, 0, *range(min(last, 100))]):
-        if np.isfinite(np.unique(table.values(column))).sum() >= _FEWEST_VALUES_SUGGESTED:
-            found.append(f"{quote(table.name(column))} (column {column + 1})")
-        if len(found) == 5:
-            break
+    last = len(table.names) - 1
+    found = [
+        f"{quote(table.name(column))} (column {column + 1})"
+        for column in dict.fromkeys([last, *range(min(last, 100))])
+        if np.isfinite(pd.unique(table.values(column))).sum() >= _FEWEST_VALUES_SUGGESTED
+    ][:5]
     if not found:
         return "No column holds varied numbers. If the target is in another file, name it in `labels`."
     return f"Columns of numbers: {', '.join(found)}."
