@@ -19,9 +19,13 @@ from fsbench.tasks.regression.task import Regression
 from fsbench.tasks.task import Task
 
 
-def make_selector(name: Any, /, **params: Any) -> FeatureSelector:
-    """A new selector, from a registered name, a "module:Name" path, {use, params}, a class or an object."""
-    return _make_selector(name, params, Classification)
+def make_selector(name: Any, task: str | None = None, /, **params: Any) -> FeatureSelector:
+    """A new selector, from a registered name, a "module:Name" path, {use, params}, a class or an object.
+
+    Given a `task`, it is for that task, and so are the models that its parameters name.
+    """
+    selector = _make_selector(name, params, TASKS.get(task or "", Classification))
+    return selector if task is None else selector.for_task(task)
 
 
 def make_task_selector(task_type: type[Task], spec: MethodSpec) -> FeatureSelector:

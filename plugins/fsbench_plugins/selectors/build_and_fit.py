@@ -17,7 +17,7 @@ def build_model(spec: Any, task: str, seed: int | None = None) -> Any:
 
 def build_selector(spec: Any, outer: fsbench.FeatureSelector) -> fsbench.FeatureSelector:
     """A selector from a name, {use, params} or an object, to work on the target that `outer` gets."""
-    selector = fsbench.make_selector(spec).for_task(outer.target_task)
+    selector = fsbench.make_selector(spec, outer.target_task)
     selector.n_clusters = selector.n_clusters or outer.n_clusters
     if selector.extracts:
         raise ValueError(f"{spec!r} makes new columns, so it cannot rank the given ones for another method.")

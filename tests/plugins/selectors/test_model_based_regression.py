@@ -240,6 +240,13 @@ def test_each_member_gets_numbers_or_classes_as_it_declares():
         assert for_regression("svm_rfe", screen=member).cuts_target is False
 
 
+def test_an_outside_member_gets_the_regressor_of_the_name_that_it_is_given():
+    member = {"use": "sklearn.feature_selection:SelectFromModel", "params": {"estimator": "random_forest"}}
+    ensemble = for_regression("ensemble", selectors=[member])
+    assert isinstance(ensemble.inner_methods()[0].params["estimator"], RandomForestRegressor)
+    assert not ensemble.cuts_target
+
+
 def test_in_clustering_members_get_no_target_but_the_number_of_clusters(run):
     seen = []
     inner = {"use": "stability_selection", "params": {"selector": witness(seen, "clustering"), "n_pairs": 1}}
