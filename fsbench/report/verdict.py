@@ -9,7 +9,6 @@ from fsbench.analysis.reach import reach_note
 from fsbench.analysis.tracks import Analysis
 from fsbench.report.result_tables import metric_digits, score_digits
 from fsbench.store.study import ALL_FEATURES, AUTO, RANDOM
-from fsbench.tasks.splits import MOST_QUANTILES
 from fsbench.text import counted, listed, number, p_is, percent
 
 LIKELY = 0.95
@@ -194,10 +193,7 @@ def task_sentences(analysis: Analysis) -> list[str]:
     """Where a numeric target made the methods or the means differ from the plain ones."""
     sentences, metric = [], analysis.metric
     if cut := [one.name for one in analysis.study.selectors if one.cuts_target]:
-        sentences.append(
-            f"For want of a form for regression, {listed(cut, 12)} got the target as up to "
-            f"{MOST_QUANTILES} quantile classes of the training rows."
-        )
+        sentences.append(f"{listed(cut, 12)} saw the target only as quantile classes of the training rows.")
     if relative := [one.name for one in analysis.stored_metrics if one.name not in analysis.means]:
         sentences.append(
             f"Each dataset's {listed(relative)} is divided by that of predicting its mean before datasets "

@@ -234,6 +234,7 @@ def test_relieff_ranks_as_skrebate_does(problem):
     ours = fit("relieff", X, y)
     assert set(answer(ours)[:useful]) == set(peer.top_features_[:useful]) == set(range(useful))
     assert stats.pearsonr(ours.scores_, peer.feature_importances_)[0] > 0.95
+    assert stats.spearmanr(ours.scores_, peer.feature_importances_)[0] > 0.8
 
 
 @pytest.mark.parametrize(("name", "l1_ratio"), [("lasso", 1.0), ("elastic_net", 0.5)])
