@@ -68,9 +68,7 @@ def test_a_board_keeps_what_the_analysis_of_regression_needs(studies):
     assert [metric.has_units for metric in shown.metrics] == [True, False]
     assert [one.floor for one in shown.datasets] == [one.floor for one in original.datasets]
     assert shown.datasets[0].floor["r2"] == -1
-    assert (
-        "chi2 got the target as up to 5 quantile classes" in (studies / "regression/index.html").read_text()
-    )
+    assert "chi2 saw the target only as quantile classes" in (studies / "regression/index.html").read_text()
 
 
 def test_a_board_of_another_task_is_refused(studies, tmp_path):

@@ -119,7 +119,7 @@ def test_a_selector_gets_numbers_only_if_it_asks_and_the_leaderboard_says_so(reg
             assert set(numbers) < set(y)
             np.testing.assert_array_equal(given, pd.qcut(numbers, 5, labels=False))
     assert list(results.leaderboard.query("quantile_classes")["selector"]) == ["plain"]
-    assert any("plain got the target as up to 5 quantile classes" in one for one in results.caveats)
+    assert any("plain saw the target only as quantile classes" in one for one in results.caveats)
 
 
 def test_a_foreign_selector_gets_numbers_if_it_holds_a_regressor_or_is_told(regress):
