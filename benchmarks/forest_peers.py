@@ -14,7 +14,7 @@ import pandas as pd
 from fsbench_plugins.datasets.catalogue import catalogue
 from joblib import Parallel, delayed
 from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import StandardScaler
 
 from fsbench import inner_folds, make_classifier, make_regressor
 from fsbench.data.load import load_dataset
@@ -54,7 +54,9 @@ def measure(name: str, options: argparse.Namespace) -> list[dict[str, Any]]:
         data.X[rows][:, rng.permutation(data.X.shape[1])[: options.columns or MOST_COLUMNS[task]]],
         data.y[rows],
     )
-    X = scale(SimpleImputer().fit_transform(X.toarray() if hasattr(X, "toarray") else X))
+    X = StandardScaler().fit_transform(
+        SimpleImputer(keep_empty_features=True).fit_transform(X.toarray() if hasattr(X, "toarray") else X)
+    )
     return [
         {"task": task, "view": view, "dataset": name, "columns": part.shape[1]}
         | race(task, part, y, folds, options.repeats)

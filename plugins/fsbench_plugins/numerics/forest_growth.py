@@ -181,6 +181,7 @@ def _best_split(table: Columns, rules: Rules, work: Work, node: Stretch) -> tupl
         unsplit += work.totals[slot] * work.totals[slot]
     for place in range(LANES):
         cuts = with_lane(cuts, place, place)
+    # Evenly spaced rows, from a random start that uses up no draw.
     offset = np.int64(work.state[0] >> np.uint64(33)) * count >> 31
     for place in range(LANES - 1):
         work.samples[place] = work.members[
@@ -230,8 +231,8 @@ def _score_cuts(table: Columns, column: Any, cuts: Lanes, work: Work, node: Stre
         left, last = zero, np.uint64(work.ends[slot])
         for place in range(first, last):
             value = spread(table[column, work.members[place]])
-            weights = where_at_most(value, cuts, weights + spread(work.weights[place]), weights)
-            left = where_at_most(value, cuts, left + spread(work.amounts[place]), left)
+            weights = weights + where_at_most(value, cuts, spread(work.weights[place]), zero)
+            left = left + where_at_most(value, cuts, spread(work.amounts[place]), zero)
         right = spread(work.totals[slot]) - left
         lefts, rights, first = lefts + left * left, rights + right * right, last
     others = spread(node.weight) - weights

@@ -117,7 +117,7 @@ class Boruta(AroundModel):
         if self._model_spec() is not None:
             classifier = self._model()
             return sum(rounds * fit_seconds(classifier, rows, width, classes) for rounds, width in stages)
-        split = self.max_depth * 1e-9 * rows + min(2**self.max_depth, rows / 8) * 3e-8 * classes
+        split = self.max_depth * 1e-9 * rows + min(2**self.max_depth, rows / 8) * 2e-8
         return float(sum(rounds * self._trees(width) * width**0.5 * split for rounds, width in stages)) + 0.02
 
 
