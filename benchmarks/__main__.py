@@ -14,6 +14,7 @@ NAMES = (
     "wrapper_peers",
     "forest_peers",
     "breadth",
+    "regression_corpus",
     "commands",
     "loading",
     "many_cells",
