@@ -9,7 +9,7 @@ from fsbench.data.columns import read_columns, set_aside_columns
 from fsbench.data.dataset import Dataset
 from fsbench.data.groups import find_groups
 from fsbench.data.guards.screening import screened
-from fsbench.data.guards.shared_subjects import targets_by_id
+from fsbench.data.guards.shared_subjects import ids_of
 from fsbench.data.guards.sorting import sort_columns
 from fsbench.data.labels import labelled_rows
 from fsbench.data.matrix import check_codes_for_missing, check_spreads, feature_matrix
@@ -86,7 +86,7 @@ def assemble(table: Table, spec: DatasetSpec, task_type: type["Task"]) -> Datase
         },
         groups=None if groups is None else groups.codes,
         group_names=frozenset(groups.levels if groups else ()),
-        targets_by_id=targets_by_id(context, y),
+        ids=ids_of(context),
         relevant=relevant,
         required=_named_features("require", spec.require, finder, position),
         preprocess=tuple(spec.preprocess),

@@ -52,7 +52,7 @@ def match_cohort(
         time = len(first.y) + np.arange(len(y), dtype=float)
     elif in_split and spec.time is not None:
         time = read_time(single_column(table, spec.time)[0], spec.missing)
-    concerns = shared_subjects(first, table, groups, y, spec)
+    ids = [table.factor(table.names.index(name)) for name in first.ids if name in table.names]
     real = range(len(first.features) - len(first.probes))
     needed = list(real if needed is None else needed)
     # Rows are compared on all the numbers that both have: on a few columns they would agree by chance.
@@ -79,7 +79,7 @@ def match_cohort(
     cohort = replace(
         unsplit, name=spec.label, X=X, y=y, groups=groups.codes if groups else None, notes=tuple(table.notes)
     )
-    return with_concerns(cohort, concerns)
+    return with_concerns(cohort, shared_subjects(first, cohort, ids, shared, groups, spec))
 
 
 def read_like(

@@ -54,8 +54,8 @@ class Dataset:
     copies: NDArray[np.intp] | None = None
     """Where some rows are copies of others: `groups`, widened so that a row and its copies share one."""
     group_names: frozenset[str] = frozenset()
-    targets_by_id: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """By column and value, for a sample of the rows. These two tell if a test table has the same subjects."""
+    ids: Mapping[str, Any] = field(default_factory=dict)
+    """Left-out columns, each with the rows that it was read for. These two tell a test table's subjects."""
     stops: tuple[str, ...] = ()
     """Why scores on it would mislead, each cause with the options that settle it. Planning refuses it."""
     overrides: tuple[str, ...] = ()

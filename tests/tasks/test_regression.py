@@ -58,7 +58,6 @@ def test_every_metric_in_every_fold_is_a_plain_pipelines(regress):
             for (_, row), test in zip(ours.iterrows(), held_out(results, "friedman"), strict=True):
                 pipeline = make_pipeline(StandardScaler(), SelectKBest(f_regression, k=size), peer)
                 predicted = pipeline.fit(np.delete(X, test, 0), np.delete(y, test)).predict(X[test])
-                predicted = predicted.round(12)  # the same neighbours in another order must tie in rank
                 for metric, function in PEERS.items():
                     assert row[metric] == pytest.approx(function(y[test], predicted), abs=1e-9)
 

@@ -24,7 +24,7 @@ class Pairs:
 
     @classmethod
     def of(cls, sample: Sample, first: Indices, second: Indices) -> Self:
-        apart = sample.units[first] != sample.units[second]
+        apart = ~sample.stay_together(first, second)
         return cls(sample, first[apart], second[apart])
 
     @classmethod

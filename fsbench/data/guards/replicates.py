@@ -26,7 +26,7 @@ _PARTS_OF_AN_ID = (
     r"(\d+)",
 )
 _FEWEST_SUBJECTS = 8
-_MOST_REPLICATES = 12
+MOST_REPLICATES = 12
 _MOST_IN_A_BLOCK = 20
 _FURTHER_NEIGHBOURS = 15
 _PROBES = 150
@@ -89,13 +89,15 @@ def _ways(sample: Sample) -> Iterator[Subjects]:
     for factor in sample.side:
         if "" not in factor.levels:
             yield Subjects(factor.name, factor.codes.astype(float))
-            yield from _parts(factor)
+            for pattern, part in id_parts(factor):
+                yield Subjects(factor.name, part.codes.astype(float), pattern)
     for column in sample.whole_columns:
         if not np.isnan(values := sample.X[:, column]).any():
             yield Subjects(sample.name(column), values, column=column)
 
 
-def _parts(factor: Factor) -> Iterator[Subjects]:
+def id_parts(factor: Factor) -> Iterator[tuple[str, Factor]]:
+    """Each pattern that finds a part of every id, with those parts."""
     if DATE.fullmatch(factor.levels[0]) or re.fullmatch(r"-?\d+(\.\d{3,})?", factor.levels[0]):
         return
     for pattern in _PARTS_OF_AN_ID:
@@ -103,7 +105,7 @@ def _parts(factor: Factor) -> Iterator[Subjects]:
         if all(map(search, factor.levels[:20])):
             parts = [found[1] if found else "" for found in map(search, factor.levels)]
             if all(parts):
-                yield Subjects(factor.name, factor.renamed(parts).codes.astype(float), pattern)
+                yield pattern, factor.renamed(parts)
 
 
 def _has_many_repeated(codes: Floats, fewest: int = _FEWEST_SUBJECTS) -> bool:
@@ -164,7 +166,7 @@ def _come_in_blocks(sample: Sample) -> bool:
 
 def _share_with_near_copies(sample: Sample) -> float:
     """In the stratum where it is largest, the share of rows whose label only their near copies tell."""
-    ranks, wanted = sample.ranks.astype(np.float32), _MOST_REPLICATES + _FURTHER_NEIGHBOURS
+    ranks, wanted = sample.ranks.astype(np.float32), MOST_REPLICATES + _FURTHER_NEIGHBOURS
     if len(ranks) - np.bincount(sample.units).max() <= wanted:
         return 0
     # Rare strata are tried as often as common ones, since it is they that get extra rows.
@@ -173,7 +175,7 @@ def _share_with_near_copies(sample: Sample) -> float:
     probes = np.random.default_rng(0).choice(len(ranks), size, replace=False, p=weights / weights.sum())
     squares = (ranks**2).sum(axis=1)
     distances = squares[probes, None] + squares - 2 * np.einsum("ik,jk->ij", ranks[probes], ranks)
-    distances[sample.units[probes, None] == sample.units] = np.inf
+    distances[sample.stay_together(probes[:, None], np.arange(len(ranks)))] = np.inf
     nearest = np.argpartition(distances, wanted, axis=1)[:, : wanted + 1]
     nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, 1).argsort(axis=1), 1)
     close = _close_neighbours(np.take_along_axis(distances, nearest, 1))
@@ -204,7 +206,7 @@ def _close_neighbours(distances: Floats) -> Indices:
     """
     steps = np.diff(np.log(np.maximum(distances, 1e-3)), axis=1)
     scaled = steps * np.arange(1, steps.shape[1] + 1)
-    last = scaled[:, :_MOST_REPLICATES].argmax(axis=1)
+    last = scaled[:, :MOST_REPLICATES].argmax(axis=1)
     rows = np.arange(len(last))
     later = scaled[rows[:, None], last[:, None] + np.arange(1, _FURTHER_NEIGHBOURS + 1)].mean(axis=1)
     is_gap = (scaled[rows, last] > 6 * later) & (steps[rows, last] > 0.15) & (distances[:, 0] > 1e-3)

@@ -1,12 +1,13 @@
 """The rows and columns that the guards look at, so that their cost does not grow with the table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from fsbench.data.guards.targets import Classes
 from fsbench.data.table import Factor, Floats, Indices, Table
@@ -66,8 +67,16 @@ class Sample:
     share_of_rows: float
     periods: Indices | None = None
     """With `time`, the tenth of the rows in which each falls."""
-    scales_rows: bool = False
-    """Compare rows without their own level and spread, as `cpm`, `snv` or a linear model would."""
+    periods_stay_together: bool = False
+    row_scaled: Indices | None = None
+    """The places among `compared` from which each row's own level and spread are taken out."""
+
+    def stay_together(self, first: Indices, second: Indices) -> NDArray[np.bool_]:
+        """Whether no split parts these rows. A group that spans two periods does not tie their other rows."""
+        together = self.units[first] == self.units[second]
+        if self.periods is not None and self.periods_stay_together:
+            together |= self.periods[first] == self.periods[second]
+        return np.asarray(together)
 
     @property
     def strata(self) -> Indices:
@@ -105,10 +114,9 @@ class Sample:
     def ranks(self) -> Floats:
         """Those columns as standardised ranks, so that no outlier or unit counts for more than another."""
         block = self.X[:, self.compared]
-        if self.scales_rows:
-            numeric = ~np.isin(self.compared, list(self.categorical))
-            values = pd.DataFrame(block[:, numeric].T)
-            block[:, numeric] = ((values - values.mean()) / values.std()).to_numpy().T
+        if self.row_scaled is not None:
+            values = pd.DataFrame(block[:, self.row_scaled].T)
+            block[:, self.row_scaled] = ((values - values.mean()) / values.std()).to_numpy().T
         rng = np.random.default_rng(0)
         for place, column in enumerate(self.compared):
             if column in self.categorical:
@@ -123,11 +131,14 @@ class Sample:
         """What the target leaves unexplained of the ranks."""
         return standardised(self.ranks - self.target.explained(self.ranks)).clip(-2.5, 2.5)
 
-    @property
-    def has_row_scales(self) -> bool:
-        """Whether many columns rise and fall together, as with a library's size or a spectrum's gain."""
-        numeric = self.ranks[:, ~np.isin(self.compared, list(self.categorical))]
-        return numeric.shape[1] >= _FEWEST_SCALED and bool(numeric.mean(axis=1).var() > 0.25)
+    def with_row_scales_removed(self) -> "Sample | None":
+        """If many columns rise and fall together, as with a library's size or a spectrum's gain."""
+        numeric = np.flatnonzero(~np.isin(self.compared, list(self.categorical)))
+        if len(numeric) < _FEWEST_SCALED or (level := self.ranks[:, numeric].mean(axis=1)).var() <= 0.25:
+            return None
+        # A covariate in other units would swamp the rows' spreads.
+        follows = self.ranks[:, numeric].T @ level / (len(level) * level.std()) > 0.3
+        return replace(self, row_scaled=numeric[follows])
 
     def follows_time(self, order: Indices) -> bool:
         """Whether folds in time order already keep most of this order's neighbours together."""

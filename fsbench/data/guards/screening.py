@@ -69,7 +69,7 @@ def _related_rows(sample: Sample, context: Context) -> list[Concern]:
     if subjects and subjects.name not in context.dates:
         sample = replace(sample, units=joined(sample.units, pd.factorize(subjects.codes)[0]))
     if sample.periods is not None:
-        sample = replace(sample, units=joined(sample.units, sample.periods))
+        sample = replace(sample, periods_stay_together=True)
     other = drift_in_time(sample, context.dates)
     if not found:
         other = other or drift_by_row(sample) or unnamed_replicates(sample)
@@ -78,8 +78,8 @@ def _related_rows(sample: Sample, context: Context) -> list[Concern]:
 
 def _about_rows(sample: Sample, spec: DatasetSpec, context: Context) -> Iterator[Concern]:
     related = _related_rows(sample, context) if len(sample.compared) else []
-    if not related and len(sample.compared) and sample.has_row_scales:
-        related = _related_rows(replace(sample, scales_rows=True), context)
+    if not related and len(sample.compared) and (scaled := sample.with_row_scales_removed()):
+        related = _related_rows(scaled, context)
     for concern in related:
         yield replace(concern, overridden_by=INDEPENDENT if spec.has_independent_rows else None)
 

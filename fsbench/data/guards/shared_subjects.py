@@ -1,40 +1,43 @@
 """Finds subjects of a training table that come again in a test table."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+from scipy import sparse
 
 from fsbench.data.dataset import Dataset
 from fsbench.data.guards.concern import INDEPENDENT, Concern
+from fsbench.data.guards.pairs import Pairs
+from fsbench.data.guards.replicates import MOST_REPLICATES, id_parts
+from fsbench.data.guards.sample import MOST_ROWS, Sample, dense_part
 from fsbench.data.guards.sorting import Context
 from fsbench.data.spec import DatasetSpec
-from fsbench.data.table import Factor, Table
+from fsbench.data.table import Factor, Indices
 from fsbench.text import counted, first_few, quote
 
 _FEWEST_SHARED = 8
+_KEEPING_THEIR_TARGET = 0.7
+
+Ids = tuple[Factor, Indices]
 
 
-def targets_by_id(context: Context, y: NDArray[Any]) -> dict[str, Mapping[str, Any]]:
-    """For each left-out column that is no row counter or date, the target that goes with each value."""
-    found: dict[str, Mapping[str, Any]] = {}
-    for factor in context.side:
-        numbers = pd.to_numeric(factor.levels[:20], errors="coerce")
-        # Numbers that repeat may be a measurement which was dropped because it gives the label away.
-        fewest = (0.1 if np.isnan(numbers).all() else 0.9) * len(context.rows)
-        is_counter = (np.diff(numbers) == 1).all()
-        if len(factor.levels) >= fewest and not is_counter and factor.name not in context.dates:
-            names = np.array(factor.levels, dtype=object)[factor.codes]
-            found[factor.name] = dict(zip(names, y[context.rows].tolist(), strict=True))
-    return found
+def ids_of(context: Context) -> dict[str, Ids]:
+    """Each left-out column that has enough values to name subjects, and is no date."""
+    fewest = max(_FEWEST_SHARED, len(context.rows) / MOST_REPLICATES)
+    named = (one for one in context.side if len(one.levels) >= fewest and one.name not in context.dates)
+    return {factor.name: (factor, context.rows) for factor in named}
 
 
 def shared_subjects(
-    first: Dataset, table: Table, groups: Factor | None, y: NDArray[Any], spec: DatasetSpec
+    first: Dataset,
+    test: Dataset,
+    ids: Sequence[Factor],
+    columns: Sequence[int],
+    groups: Factor | None,
+    spec: DatasetSpec,
 ) -> list[Concern]:
-    if (found := next(_shared(first, table, groups, y), None)) is None:
+    """`ids` are the test table's, and `columns` the features that both tables have."""
+    if (found := next(_shared(first, test, ids, columns, groups), None)) is None:
         return []
     column, shared = found
     return [
@@ -48,21 +51,52 @@ def shared_subjects(
 
 
 def _shared(
-    first: Dataset, table: Table, groups: Factor | None, y: NDArray[Any]
+    first: Dataset, test: Dataset, ids: Sequence[Factor], columns: Sequence[int], groups: Factor | None
 ) -> Iterator[tuple[str, list[str]]]:
     if groups is not None and (shared := sorted(first.group_names.intersection(groups.levels))):
         yield groups.name, shared
-    for name, known in first.targets_by_id.items():
-        if name not in table.names:
-            continue
-        ids = table.factor(table.names.index(name))
-        rows = ids.rows_of(filter(None, known))
-        shared = [ids.levels[code] for code in np.unique(ids.codes[rows])]
-        if len(shared) < _FEWEST_SHARED:
-            continue
-        # Names such as S1 may start again in each table. The same subjects bring the same labels.
-        expected = [known[ids.levels[code]] for code in ids.codes[rows]]
-        both, places = first.task.compared_as(np.concatenate([y[rows], expected])), np.arange(len(rows))
-        missed = 1 - both.agree(places, places + len(rows)).mean()
-        if missed < 0.2 * (1 - first.task.compared_as(y[rows]).chances.max()):
-            yield name, shared
+    for given in ids:
+        known, rows = first.ids[given.name]
+        theirs = dict([("", given), *id_parts(given)])
+        for pattern, ours in [("", known), *id_parts(known)]:
+            if pattern not in theirs:
+                continue
+            own, other = _first_rows(ours), _first_rows(theirs[pattern])
+            shared = [value for value in other if value and value in own][: MOST_ROWS // 2]
+            pairs = rows[[own[value] for value in shared]], np.array([other[value] for value in shared])
+            # Names such as S1 may start again in each table, so the rows must show it too.
+            if len(shared) >= _FEWEST_SHARED and _are_the_same_subjects(first, test, columns, *pairs):
+                yield given.name, shared
+
+
+def _first_rows(ids: Factor) -> dict[str, int]:
+    codes, rows = np.unique(ids.codes, return_index=True)
+    return {ids.levels[code]: row for code, row in zip(codes.tolist(), rows.tolist(), strict=True)}
+
+
+def _are_the_same_subjects(
+    first: Dataset, test: Dataset, columns: Sequence[int], own: Indices, other: Indices
+) -> bool:
+    """Whether matched rows mostly keep their target, and are more alike than those of the next id."""
+    parts = [first.X[own][:, columns], test.X[other][:, columns]]
+    X, features = dense_part(
+        np.vstack(parts) if isinstance(first.X, np.ndarray) else sparse.vstack(parts, "csr")
+    )
+    sample = Sample(
+        X=X,
+        features=np.asarray(columns)[features],
+        all_names=first.features,
+        categorical=frozenset(),
+        target=first.task.compared_as(np.concatenate([first.y[own], test.y[other]])),
+        units=np.arange(len(X)),
+        side=(),
+        share_of_rows=1,
+    )
+    places = np.arange(len(own))
+    if sample.target.agree(places, places + len(own)).mean() < _KEEPING_THEIR_TARGET or not len(
+        sample.compared
+    ):
+        return False
+    same, beside = (Pairs(sample, places, np.roll(places, step) + len(own)) for step in (0, 1))
+    excess = same.likeness(sample.residuals) - np.maximum(beside.likeness(sample.residuals), 0)
+    return same.are_alike(excess, 0.15)

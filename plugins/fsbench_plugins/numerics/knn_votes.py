@@ -4,8 +4,8 @@ Each query has a row in three arrays. `nearest` holds its k smallest squared dis
 `labels` their classes, and `votes` counts, by class, the further rows that are as near as the k-th.
 Start `nearest` at infinity and `votes` at 0, call `admit_rows`, and end with `share_votes`.
 
-In place of a class, a row may have a float v. It gives v of its vote to class 0 and the rest to
-class 1, so that the share of class 0 is the neighbours' mean.
+In place of a class, a row may have a float. `votes` then has two columns, a sum and a count, and the first
+ends as the neighbours' mean.
 """
 
 from typing import Any
@@ -20,7 +20,7 @@ TIE = 1e-10  # squared distances this close, relatively, differ only by rounding
 def cast_vote(votes: Floats, query: int, label: Any, count: float) -> None:
     if isinstance(label, float):  # settled when it is compiled
         votes[query, 0] += count * label
-        votes[query, 1] += count * (1 - label)
+        votes[query, 1] += count
     else:
         votes[query, int(label)] += count
 
@@ -67,6 +67,11 @@ def share_votes(nearest: Floats, labels: Any, votes: Floats) -> None:
         while sure > 0 and nearest[query, sure - 1] * (1 + TIE) >= nearest[query, k - 1]:
             sure -= 1
             cast_vote(votes, query, labels[query, sure], 1.0)
+        if isinstance(labels[query, 0], float):
+            # Nearest first, as scikit-learn sums: a rank correlation can hang on the last digit.
+            shared = (k - sure) * votes[query, 0] / votes[query, 1]
+            votes[query, 0] = (labels[query, :sure].sum() + shared) / k
+            continue
         contenders = 0.0
         for code in range(classes):
             contenders += votes[query, code]

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from fsbench import Regressor
-from fsbench_plugins.numerics.arrays import Floats
+from fsbench_plugins.numerics.arrays import Floats, contiguous
 from fsbench_plugins.numerics.neighbours import Neighbours
 from fsbench_plugins.numerics.prefixes import numbers_per_width, prefix_tables
 
@@ -35,13 +35,10 @@ class Knn(Neighbours, Regressor):
         train, test, widths = prefix_tables(X_train, y_train, X_test, widths)
         if not self.has_own_vote():
             return np.array(numbers_per_width(self, train, y_train, test, widths))
-        return self._means(train, np.asarray(y_train, dtype=np.float64), test, widths)
+        return self._means(train, y_train, test, widths)
 
     def warm_up(self) -> None:
         Knn().predict_prefixes(np.eye(2), [0, 1], np.eye(2), [2])
 
-    def _means(self, train: Any, y: Floats, test: Any, widths: Any) -> Floats:
-        lowest, span = y.min(), np.ptp(y) or 1.0
-        shares = self._votes(train, (y - lowest) / span, test, widths, 2)[..., 0]
-        # Equal means that were summed in another order stay equal, which a rank correlation needs.
-        return np.asarray(lowest + span * shares.round(14))
+    def _means(self, train: Any, y: Any, test: Any, widths: Any) -> Floats:
+        return self._votes(train, contiguous(y), test, widths, 2)[..., 0]

@@ -34,6 +34,7 @@ def test_replicates_show_through_each_rows_own_scale(stops, measure, seed):
     rng = np.random.default_rng(seed)
     y, subject = rng.integers(2, size=200), rng.permutation(np.repeat(np.arange(50), 4))
     assert "near copies" in stops(frame(measure(rng, subject), y[subject]))
+    assert "near copies" in stops(frame(measure(rng, subject), y[subject], weight=rng.normal(3e3, 600, 200)))
     assert not stops(frame(measure(rng, np.arange(200)), y))
 
 
@@ -44,6 +45,8 @@ def test_time_does_not_settle_visits_of_one_subject_on_any_day(stops):
     y = rng.integers(2, size=60)[subject]
     assert "near copies" in stops(frame(X, y, day=days(rng.integers(900, size=300))), time="day")
     assert not stops(frame(X, y, day=days(subject)), time="day")
+    day = rng.permutation(300)
+    assert "near copies" in stops(frame(X, y, day=day, plate=(day + 3) // 10), time="day", groups="plate")
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -97,6 +100,29 @@ def test_a_test_table_with_the_same_subjects_stops_a_run(stops, twice):
     assert "repeats 60 subjects" in stops(first, test=second)
     assert not stops(first, test=second, groups="none")
     assert not stops(first, test=second.assign(who=second.who.sample(frac=1, random_state=0).to_numpy()))
+
+
+@pytest.mark.parametrize("forms", [("1{:03}", "1{:03}"), ("P{}_1", "P{}_2")])
+def test_so_do_counters_and_parts_of_ids_even_for_one_class_or_with_some_labels_changed(stops, twice, forms):
+    first, second = (
+        one.assign(who=list(map(form.format, range(60)))) for one, form in zip(twice, forms, strict=True)
+    )
+    assert "repeats 60 subjects" in stops(
+        first, test=second.assign(label=second.label.mask(second.index < 12, "ill"))
+    )
+    assert "repeats" in stops(
+        first, test=second.assign(who=second.who.where(second.label == "ill", "9" + second.who))
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_names_that_start_again_in_each_sorted_table_are_other_subjects(stops, seed):
+    rng, y = np.random.default_rng(seed), np.arange(60) // 30
+    names = [f"{'case' if code else 'ctrl'}_{row % 30}" for row, code in enumerate(y)]
+    tables = [
+        frame(rng.normal(size=(60, 20)), y, who=names, age=np.sort(rng.normal(size=60))) for _ in range(2)
+    ]
+    assert "repeats" not in stops(tables[0], test=tables[1])
 
 
 @pytest.mark.parametrize("options", [{}, {"groups": "who"}])
