@@ -12,8 +12,8 @@ from fsbench_plugins.selectors.importances import held_out_importance, is_trees
 from fsbench_plugins.selectors.model_based import AroundModel, fit_seconds, without_unit
 
 SCREENED = 200
-# By default, scikit-learn's regression forest tries every column at each split.
-REGRESSION_FOREST = {"use": "random_forest", "params": {"max_features": "sqrt"}}
+# scikit-learn's defaults, every column at each split and a leaf per row, are too slow on large tables.
+REGRESSION_FOREST = {"use": "random_forest", "params": {"max_features": "sqrt", "min_samples_leaf": 5}}
 
 
 @with_parameters
