@@ -11,7 +11,7 @@ from fsbench.checks import models, selectors
 from fsbench.checks.running import Check, CheckResult, Round, run_checks
 from fsbench.errors import ContractError, InputError
 from fsbench.methods.adapters.selector import AdaptedSelector
-from fsbench.methods.building import make_model, make_task_selector
+from fsbench.methods.building import make_model, make_selector
 from fsbench.methods.contracts import FeatureSelector
 from fsbench.methods.parameters import check_parameters, read_reference
 from fsbench.methods.trial import apply_trial, try_inner_selectors, try_selector
@@ -36,7 +36,7 @@ def rounds_for(kind: Kind, target: Any, params: dict[str, Any], only: str | None
 
 
 def _selector_rounds(spec: MethodSpec, only: str | None) -> list[Round]:
-    declared = make_task_selector(TASKS[only or Classification.name], spec).tasks
+    declared = make_selector(spec.use, only or Classification.name, **spec.params).tasks
     if isinstance(declared, str) or not declared or not set(declared) <= TASKS.keys():
         return _wrong_tasks(f"tasks is {declared!r}. Make it a tuple of one or more of {', '.join(TASKS)}.")
     rounds, refusals = [], []
@@ -47,7 +47,9 @@ def _selector_rounds(spec: MethodSpec, only: str | None) -> list[Round]:
         ):
             continue
         try:
-            _refuse_bad_values(selector := make_task_selector(task_type, spec), spec.params)
+            _refuse_bad_values(
+                selector := make_selector(spec.use, task_type.name, **spec.params), spec.params
+            )
         except InputError as refusal:  # parameters may suit only some of its tasks
             refusals.append(refusal)
             if task_type.name in declared:
@@ -72,7 +74,7 @@ def _wrong_tasks(cause: str) -> list[Round]:
 
 def _selector_round(task_type: type[Task], spec: MethodSpec) -> Round:
     def make(answer: dict[str, Any]) -> FeatureSelector:
-        made = make_task_selector(task_type, spec)
+        made = make_selector(spec.use, task_type.name, **spec.params)
         apply_trial(made, answer)
         return made
 

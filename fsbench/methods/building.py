@@ -24,24 +24,15 @@ def make_selector(name: Any, task: str | None = None, /, **params: Any) -> Featu
 
     Given a `task`, it is for that task, and so are the models that its parameters name.
     """
-    selector = _make_selector(name, params, TASKS.get(task or "", Classification))
-    return selector if task is None else selector.for_task(task)
-
-
-def make_task_selector(task_type: type[Task], spec: MethodSpec) -> FeatureSelector:
-    return _make_selector(spec.use, spec.params, task_type).for_task(task_type.name)
-
-
-def _make_selector(name: Any, params: dict[str, Any], task_type: type[Task]) -> FeatureSelector:
     target, params = _resolve("selector", name, params)
     shared = {key: params.pop(key) for key in ("n_features_to_select", "random_state") if key in params}
     if issubclass(target if inspect.isclass(target) else type(target), FeatureSelector):
         selector: FeatureSelector = construct(target, params)
     else:
-        selector = adapt_selector(target, params, task_type.model_kind)
+        selector = adapt_selector(target, params, TASKS.get(task or "", Classification).model_kind)
     for key, value in shared.items():
         setattr(selector, key, value)
-    return selector
+    return selector if task is None else selector.for_task(task)
 
 
 def make_classifier(name: Any, /, **params: Any) -> Any:

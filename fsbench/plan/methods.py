@@ -14,7 +14,7 @@ from fsbench.hashing.fingerprint import describe, digest
 from fsbench.hashing.inputs import Inputs
 from fsbench.hashing.origins import is_library
 from fsbench.methods.adapters.selector import AdaptedSelector
-from fsbench.methods.building import make_metric, make_preprocessor, make_task_selector, make_tunable_model
+from fsbench.methods.building import make_metric, make_preprocessor, make_selector, make_tunable_model
 from fsbench.methods.contracts import FeatureSelector, Method
 from fsbench.methods.parameters import check_parameters
 from fsbench.methods.trial import apply_trial
@@ -97,7 +97,7 @@ def plan_selectors(suite: Suite) -> list[Planned[SelectorInfo]]:
                     raise InputError(
                         "the suite's `sizes` set this. Remove it here.", ("n_features_to_select",)
                     )
-                selector = make_task_selector(suite.task_type, spec)
+                selector = make_selector(spec.use, suite.task, **spec.params)
                 check_parameters(selector)
             if needs_trial(selector):
                 apply_trial(selector, {})  # for now, so that reading a trait fits nothing here

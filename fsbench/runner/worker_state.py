@@ -11,7 +11,7 @@ from scipy import sparse
 
 from fsbench.data.dataset import Dataset
 from fsbench.hashing.fingerprint import describe, seed_from
-from fsbench.methods.building import make_metric, make_preprocessor, make_task_selector, make_tunable_model
+from fsbench.methods.building import make_metric, make_preprocessor, make_selector, make_tunable_model
 from fsbench.methods.preprocessing import OnColumns
 from fsbench.methods.seeding import copy_for_fit
 from fsbench.methods.traits import warm_up
@@ -111,7 +111,7 @@ class WorkerState:
             return make_preprocessor(spec.use, spec.params)
         if method in self.setup.models:
             return make_tunable_model(self.setup.task_type, spec, self.prototype(self.judge))
-        selector = make_task_selector(self.setup.task_type, spec)
+        selector = make_selector(spec.use, self.setup.task_type.name, **spec.params)
         if setup.trial is not None:
             apply_trial(selector, setup.trial)
         return selector
