@@ -20,7 +20,7 @@ def _words(line: str) -> list[str]:
 
 
 def is_cls(lines: list[str]) -> bool:
-    first = " ".join(_words(lines[0][:200]))
+    first = " ".join(_words(lines[0]))
     has_names = len(lines) > 1 and lines[1].lstrip(' \t"').startswith("#")
     return has_names and bool(re.fullmatch(r"[0-9]{1,9} [0-9]{1,9} 1|#numeric", first))
 

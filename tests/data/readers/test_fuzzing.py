@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from fsbench import InputError
+
 FUZZER = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "fuzz_readers.py"))
 
 
@@ -33,3 +35,10 @@ def test_a_label_file_with_hundreds_of_blank_columns_is_read(read, tmp_path):
 def test_a_cls_file_may_start_with_a_row_of_separators(load, files, tmp_path):
     (tmp_path / "expr.cls").write_text("|\n" + (files / "expr.cls").read_text())
     assert load(path=files / "expr.gct", labels="expr.cls").X.shape == (12, 5)
+
+
+def test_a_cls_file_is_known_by_its_whole_first_line(load, files, tmp_path):
+    (tmp_path / "expr.cls").write_text("#numeric" + " " * 300 + "x\n#score\n1 2 3\n")
+    with pytest.raises(InputError) as refusal:
+        load(path=files / "expr.gct", labels="expr.cls")
+    assert "may be damaged" not in str(refusal.value)
