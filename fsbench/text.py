@@ -37,6 +37,11 @@ def number(value: Any, digits: int = 3, signed: bool = False) -> str:
     return format(value, f"{sign}z.{digits}f" if abs(value) < 1e7 else f"{sign}.3g")
 
 
+def amount(value: Any) -> str:
+    """A number in unknown units, to five figures."""
+    return MISSING if pd.isna(value) else f"{value:#.5g}".rstrip(".")
+
+
 def interval(value: Any, low: Any, high: Any, digits: int, signed: bool = False) -> str:
     centre = number(value, digits, signed)
     if pd.isna(value) or pd.isna(low) or low == high:

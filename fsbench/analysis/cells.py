@@ -108,16 +108,15 @@ class Cells:
     def charged(self, metric: MetricInfo, rivals: tuple[int, ...] = (SELECTOR_AXIS,)) -> Floats:
         """Scores in which a failed cell has the worse of chance and the worst score along `rivals`.
 
-        A cell that has blown up has the floor, and sets no charge. NaN only where the metric is undefined.
+        No score counts as worse than the floor. NaN only where the metric is undefined.
         """
-        sign, blown_up = merit_sign(metric.greater_is_better), self.blown_up(metric)
+        sign = merit_sign(metric.greater_is_better)
         merit = sign * self.raw[metric.name]
-        scored = self.ok & np.isfinite(merit) & ~blown_up
-        merit = np.where(scored, merit, np.nan)
+        scored = self.ok & np.isfinite(merit)
+        merit = np.where(scored, np.fmax(merit, sign * self.dataset.floor.get(metric.name, np.nan)), np.nan)
         charge = np.asarray(sign * self.dataset.chance.get(metric.name, np.nan))
         for axis in rivals:
             charge = np.fmin(charge, np.fmin.reduce(merit, axis=axis, keepdims=True))
-        charge = np.where(blown_up, sign * self.dataset.floor.get(metric.name, np.nan), charge)
         return np.where(self._undefined(metric), np.nan, sign * np.where(scored, merit, charge))
 
     def over_folds(self, values: Floats) -> Floats:

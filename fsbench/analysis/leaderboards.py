@@ -73,6 +73,8 @@ def selector_leaderboard(analysis: Analysis, measures: SelectorMeasures, track: 
     }
     if any(cuts := [selector.cuts_target for selector in analysis.study.selectors]):
         columns["quantile_classes"] = cuts
+    if len(analysis.datasets) == 1:
+        scores |= {one.name: analysis.in_own_units(track, one)[0] for one in analysis.stored_metrics}
     table = _with_metrics(columns, scores)
     order = np.lexsort(
         (

@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from fsbench.analysis.cells import positions
-from fsbench.store.study import Study
+from fsbench.store.study import MetricInfo, Study
 
 RELATIVE = "relative_"
 
 
 def without_units(study: Study) -> Study:
-    """With several datasets, each such metric becomes `relative_NAME`: its ratio to the chance value."""
-    renamed = {metric.name: RELATIVE + metric.name for metric in study.metrics if metric.has_units}
-    if not renamed or len(study.datasets) == 1:
+    """Each such metric becomes `relative_NAME`, its ratio to chance, unless it can be shown as it is."""
+    renamed = {
+        one.name: RELATIVE + one.name for one in study.metrics if one.has_units and not _can_stay(one, study)
+    }
+    if not renamed:
         return study
     dataset_of = positions(study.scores["dataset"], [dataset.name for dataset in study.datasets])
     scores, datasets = study.scores, list(study.datasets)
@@ -28,5 +30,13 @@ def without_units(study: Study) -> Study:
             )
             for dataset, scale in zip(datasets, scales, strict=True)
         ]
-    metrics = [replace(one, name=renamed.get(one.name, one.name), has_units=False) for one in study.metrics]
+    metrics = [
+        replace(one, name=renamed[one.name], has_units=False) if one.name in renamed else one
+        for one in study.metrics
+    ]
     return replace(study, scores=scores, datasets=tuple(datasets), metrics=tuple(metrics))
+
+
+def _can_stay(metric: MetricInfo, study: Study) -> bool:
+    """Tables, charts and the test for ties are made for numbers that read well with three decimals."""
+    return len(study.datasets) == 1 and 0.1 <= abs(study.datasets[0].chance[metric.name]) < 1e7

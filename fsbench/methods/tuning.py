@@ -115,4 +115,4 @@ def best_trial(
         return 0  # too few rows to tell trials apart
     values = np.array([metric.measure(y, [Prediction.joined(trial)])[0] for trial in trials])
     merit = np.nan_to_num(values if metric.greater_is_better else -values, nan=-np.inf)
-    return int(np.argmax(merit >= merit.max() - 1e-12))
+    return int(np.argmax(merit >= merit.max() - 1e-12 * abs(merit.max())))

@@ -64,13 +64,14 @@ def outer_folds(dataset: Dataset, cv: Validation, seed: int) -> Repeats:
 def plan_folds(dataset: Dataset, data_key: str, repeats: Repeats, suite: Suite) -> list[Fold]:
     """The folds in order, with a pooled repeat after its own."""
     # Where methods must not know the target, not even their seeds follow it.
-    target, folds = digest(dataset.y) if dataset.task.holds_out_rows else None, []
+    target = digest(dataset.task.strata(dataset.y)) if dataset.task.holds_out_rows else None
+    folds = []
     for repeat, tests in enumerate(repeats):
         can_score = all(dataset.task.can_score(dataset.y[test]) for test in tests)
         scored = can_score and (suite.cv.scheme != "leave_one_out" or bool(split_kind(dataset)))
         parts = []
         for index, test in enumerate(tests):
-            # Seeds follow the rows of a fold, so no name and no spelling of a label can change them.
+            # Seeds follow the rows of a fold, so no name, spelling or unit of the target can change them.
             seed = seed_from(suite.seed, target, repeat, test)
             key = digest(PROTOCOL_VERSION, data_key, test, seed)
             parts.append(Fold(key, repeat, str(index), test, seed, scored))

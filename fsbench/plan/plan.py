@@ -20,6 +20,7 @@ from fsbench.hashing.fingerprint import data_key, with_steps
 from fsbench.hashing.inputs import Input, distributions
 from fsbench.hashing.module_state import Change
 from fsbench.local_plugins import PluginFile
+from fsbench.plan.chance import chances_and_floors
 from fsbench.plan.folds import Fold, Repeats, outer_folds, plan_folds
 from fsbench.plan.memory import refuse_oversized
 from fsbench.plan.methods import Planned, plan_metrics, plan_models, plan_selectors
@@ -40,7 +41,6 @@ from fsbench.suite.dataset_sets import expanded_datasets, naming_member
 from fsbench.suite.schema import Suite
 from fsbench.suite.sizes import auto_candidates, resolve_sizes
 from fsbench.suite.source import SuiteSource
-from fsbench.tasks.splits import Rows
 
 MAX_CELLS = 20_000_000
 
@@ -265,6 +265,7 @@ def _plan_dataset(
         notes.append(
             f"Some test folds lack a {data.task.stratum_noun}, so their repeat is scored as a whole."
         )
+    chances, floors = chances_and_floors(plan.metrics, data, folds)
     info = DatasetInfo(
         name=data.name,
         key=key,
@@ -275,8 +276,8 @@ def _plan_dataset(
         repeats=len(repeats),
         folds=len(repeats[0]),
         test_share=mean_test_share(data, [test for tests in repeats for test in tests]),
-        chance={metric.info.name: _chance(metric, data, repeats) for metric in plan.metrics},
-        floor=_floors(plan, data, [fold.test for fold in folds if fold.scored]),
+        chance=chances,
+        floor=floors,
         groups=None if groups is None else int(groups.max()) + 1,
         family=data.family or data.name,
         relevant=None if data.relevant is None else tuple(map(int, data.relevant)),
@@ -290,24 +291,6 @@ def _plan_dataset(
         deepest_auto=auto_candidates(len(data.features), len(data.required))[-1] if suite.auto else 0,
     )
     return PlannedDataset(data, info, folds, steps)
-
-
-def _chance(planned: Planned[MetricInfo], data: Dataset, repeats: Repeats) -> float:
-    try:
-        chance = data.task.chance(planned.prototype, data.y[np.concatenate(repeats[0])])
-        if planned.info.has_units and not chance:
-            raise ValueError("it is in the target's units and gives 0, so nothing can be set against it.")
-        return chance
-    except Exception as error:
-        raise InputError(
-            f"the metric {planned.info.name} fails on this dataset when every row gets the same answer: "
-            f"{error} Mend the metric, or give it a `chance` value."
-        ) from error
-
-
-def _floors(plan: Plan, data: Dataset, tests: Sequence[Rows]) -> dict[str, float]:
-    floors = {one.info.name: data.task.floor(one.prototype, data.y, tests) for one in plan.metrics}
-    return {name: floor for name, floor in floors.items() if floor is not None}
 
 
 def _check_parameters_on(data: Dataset, plan: Plan) -> None:

@@ -34,10 +34,8 @@ def _gain(header: str, values: Iterable[Any], show: Callable[..., str] = text.nu
     return replace(_column(header, values, show, **style), descending=True)
 
 
-def _score(header: str, values: Any, metric: MetricInfo) -> Column:
-    return replace(
-        _column(header, values, digits=metric_digits(metric, values)), descending=metric.greater_is_better
-    )
+def _score(header: str, values: Iterable[Any], metric: MetricInfo) -> Column:
+    return replace(_column(header, values), descending=metric.greater_is_better)
 
 
 def _names(header: str, values: Iterable[Any], wraps: bool = False) -> Column:
@@ -69,18 +67,10 @@ def metric_label(metric: MetricInfo) -> str:
     return metric.name if metric.greater_is_better else f"{metric.name} (lower is better)"
 
 
-def _digits(scores: Any) -> int:
-    """Decimals that suit a table of any scale."""
-    typical = pd.Series(np.ravel(scores), dtype=float).abs().median()
-    return int(np.clip(2 - np.floor(np.log10(typical)), 2, 12)) if typical > 0 else 3
-
-
 def score_digits(comparison: Comparison) -> int:
-    return _digits(comparison.merit)
-
-
-def metric_digits(metric: MetricInfo, scores: Any) -> int:
-    return _digits(scores) if metric.has_units else 3
+    """Decimals that suit a table of any scale."""
+    typical = float(np.median(abs(comparison.merit)))
+    return int(np.clip(2 - np.floor(np.log10(typical)), 2, 12)) if typical else 3
 
 
 def level(alpha: float) -> str:
@@ -92,7 +82,7 @@ def selectors(
 ) -> DisplayTable:
     """`brief` is for the terminal."""
     rows = leaderboard[leaderboard["score"].notna()]
-    own_size, digits = track == AUTO, metric_digits(analysis.metric, rows["score"])
+    own_size = track == AUTO
     columns = [
         _places(rows),
         _selectors(rows),
@@ -100,7 +90,7 @@ def selectors(
         _names("target", ("classes" if cuts else "" for cuts in rows.get("quantile_classes", ()))),
         _score("score", rows["score"], analysis.metric),
         _column("SD of starts", rows[analysis.spread] if analysis.spread else ()),
-        _gain("vs random", rows["gain_over_random"], signed=True, digits=digits),
+        _gain("vs random", rows["gain_over_random"], signed=True),
     ]
     if own_size:
         columns.append(_column("features", rows["n_features"], digits=1))
@@ -185,10 +175,10 @@ def by_dataset(scores: pd.DataFrame, leaderboard: pd.DataFrame, metric: MetricIn
     best = (merit.max() - merit <= 1e-9 * (merit.abs().max() if metric.has_units else 1)).reindex(
         scores.index, fill_value=False
     )
-    columns = [_selectors(leaderboard)]
+    columns, show = [_selectors(leaderboard)], text.amount if metric.has_units else text.number
     for name in scores.columns:
-        marked, digits = zip(scores[name], best[name], strict=True), metric_digits(metric, scores[name])
-        starred = [f"{'*' if star else ''}{text.number(score, digits)}" for score, star in marked]
+        marked = zip(scores[name], best[name], strict=True)
+        starred = [f"{'*' if star else ''}{show(score)}" for score, star in marked]
         columns.append(replace(_score(name, scores[name], metric), texts=starred))
     title = f"Selector by dataset: {metric_label(metric)}, * marks the best"
     return DisplayTable("by_dataset", title, columns, subjects=list(scores.index))

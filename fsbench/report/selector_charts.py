@@ -133,7 +133,7 @@ def size_curves(
                 "encoding": curve | {"opacity": when_lit(0.85, 0), "tooltip": tooltip(subject="selector")},
             }
         )
-    details = [*tooltip(subject="selector", size="size"), quantity("score", "score", format=".3~r")]
+    details = [*tooltip(subject="selector", size="size"), quantity("score", "score", format=".3f")]
     layers.append(
         {
             "transform": on_curve,
@@ -197,7 +197,7 @@ def _scatter(points: pd.DataFrame, x: Spec, across: Floats, name: str, palette: 
     down = np.interp(points["score"].to_numpy(float), domain, [_HEIGHT, 0])
     points = points.join(_labels(list(points["subject"]), across, down, palette).set_axis(points.index))
     y = quantity("score", metric, scale=_exact_scale(domain), axis={"tickCount": 6})
-    details = [*tooltip(subject="selector", shown=name), quantity("score", "score", format=".3~r")]
+    details = [*tooltip(subject="selector", shown=name), quantity("score", "score", format=".3f")]
     placed = {key: {"expr": f"datum.{key}"} for key in ("dx", "dy", "align")}
     nameless = (points["series"] != palette.others) & ~points["labelled"]
     colours = palette.encoding({"columns": 2, "labelLimit": 120} if nameless.any() else None)

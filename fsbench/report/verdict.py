@@ -1,5 +1,7 @@
 """What the results show, in plain sentences. None says more than the tests allow."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from fsbench.analysis.comparison import BETTER, UNDECIDED, WORSE, Comparison
 from fsbench.analysis.focus import Focus
 from fsbench.analysis.reach import reach_note
 from fsbench.analysis.tracks import Analysis
-from fsbench.report.result_tables import metric_digits, score_digits
+from fsbench.report.result_tables import score_digits
 from fsbench.store.study import ALL_FEATURES, AUTO, RANDOM
 from fsbench.text import counted, listed, number, p_is, percent
 
@@ -148,11 +150,11 @@ def study_verdict(analysis: Analysis, leaderboard: pd.DataFrame) -> list[str]:
     if (comparison := analysis.comparison) is None:
         return ["Nothing has been scored yet."]
     sentences = comparison_verdict(comparison, analysis.metric.name)
-    rows, digits = leaderboard.set_index("selector"), metric_digits(analysis.metric, comparison.merit)
+    rows = leaderboard.set_index("selector")
     leader = rows.loc[str(comparison.standings.index[0])]
     reference, matched = rows["score"][ALL_FEATURES], leader.get("matched")
     if pd.notna(reference):
-        sentence = f"With all features the mean is {number(reference, digits)}"
+        sentence = f"With all features the mean is {number(reference)}"
         if pd.notna(matched) and matched:
             where = f"size {leader['matching_size']:g}"
             if len(analysis.datasets) > 1:
@@ -164,7 +166,7 @@ def study_verdict(analysis: Analysis, leaderboard: pd.DataFrame) -> list[str]:
         best = own_size.standings.iloc[0]
         verb = "leads" if len(own_size.methods) > 1 else "stands alone"
         sentences.append(
-            f"On the separate track of size auto, {best.name} {verb} with {number(best['score'], digits)}."
+            f"On the separate track of size auto, {best.name} {verb} with {number(best['score'])}."
         )
     return [*sentences, *_newcomers(analysis, comparison)]
 
@@ -191,29 +193,22 @@ def whole_row_warning(steps: list[str]) -> str:
 
 def task_sentences(analysis: Analysis) -> list[str]:
     """Where a numeric target made the methods or the means differ from the plain ones."""
-    sentences, metric = [], analysis.metric
+    sentences = []
     if cut := [one.name for one in analysis.study.selectors if one.cuts_target]:
         sentences.append(f"{listed(cut, 12)} saw the target only as quantile classes of the training rows.")
     if relative := [one.name for one in analysis.stored_metrics if one.name not in analysis.means]:
         sentences.append(
-            f"Each dataset's {listed(relative)} is divided by that of predicting its mean before datasets "
-            "are combined, as their units differ."
+            f"To take the units out of {listed(relative)}, a dataset's scores are divided by that of "
+            "predicting the training mean."
         )
-    blown_up = [cells.blown_up(metric).sum(axis=(0, 2, 3)) for cells in analysis.cells]
-    if total := int(np.sum(blown_up)):
-        names = [
-            name for name, count in zip(analysis.selectors, np.sum(blown_up, axis=0), strict=True) if count
-        ]
-        floors = {
-            f"{dataset.floor[metric.name]:.3g}"
-            for dataset in analysis.datasets
-            if metric.name in dataset.floor
-        }
-        floor = floors.pop() if len(floors) == 1 else "the dataset's floor"
-        sentences.append(
-            f"In {counted(total, 'cell')} (of {listed(names)}), {metric.name} is worse than {floor} and "
-            "counts as that, so that one blown-up fold cannot outweigh the others."
-        )
+    for metric in analysis.study.metrics:
+        counts = np.sum([cells.blown_up(metric).sum(axis=(0, 2, 3)) for cells in analysis.cells], axis=0)
+        if counts.any():
+            names = listed(list(compress(analysis.selectors, counts)))
+            sentences.append(
+                f"In {counted(counts.sum(), 'cell')} (of {names}), {metric.name} counts as no worse than "
+                "twice the squared error of chance, so that one blown-up fold cannot outweigh the others."
+            )
     return sentences
 
 

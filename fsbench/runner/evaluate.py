@@ -25,7 +25,7 @@ from fsbench.tasks.prediction import Prediction
 _SHARED_VALUES = 10_000_000
 
 Timed = tuple[Prediction | None, float]
-"""A prediction, or None from no columns, and the seconds that it took."""
+"""A prediction, or None from no columns where that scores chance, and the seconds that it took."""
 
 
 def run_batch(state: WorkerState, batch: Batch) -> None:
@@ -175,7 +175,8 @@ class _Evaluation:
     ) -> list[Timed]:
         columns, counts = _columns_and_counts(selection, sizes)
         if len(columns) == 0:
-            return [(None, 0.0)] * len(counts)
+            guess = self.task.uninformed(data.y, len(data.test)) if self.task.learns_chance else None
+            return [(guess, 0.0)] * len(counts)
         self.state.get_ready(model, data)
         if sizes is None or not self._offers_prefixes(model):
             return [

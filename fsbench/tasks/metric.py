@@ -43,8 +43,6 @@ class Metric:
     label_neutral: bool = False
     """No class is special to the function. Otherwise its codes follow the sorted labels."""
     tasks: tuple[str, ...] = ("classification",)
-    floor: float | None = None
-    """In regression, the worst that a fold counts as. By default, twice the mean's squared error sets it."""
     is_spread: bool = False
     """It stands for the function's standard deviation over a model's starts, and not for the mean."""
 
@@ -72,6 +70,11 @@ class Metric:
             return np.full(len(predictions), np.nan)
         field = "labels" if self.needs == "labels" else "scores"
         return self.measure_stacked(y, np.array([getattr(prediction, field) for prediction in predictions]))
+
+    def by_chance(self, y: NDArray[Any], guess: Prediction) -> float:
+        if self.chance is None:
+            return float(self.measure(y, [guess])[0])
+        return float(self.chance(y) if callable(self.chance) else self.chance)
 
     def measure_stacked(self, y: NDArray[Any], predicted: NDArray[Any]) -> NDArray[np.float64]:
         if self.batched:

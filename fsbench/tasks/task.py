@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from fsbench.data.dataset import Dataset
@@ -18,6 +19,8 @@ from fsbench.tasks.splits import Rows
 
 Target = NDArray[Any]
 """An entry per row along the first axis. Only its task knows its type and any further axes."""
+Guess = tuple[Target, Prediction]
+"""The target of some test rows, and what is said of them without any column."""
 
 
 class Task(ABC):
@@ -42,6 +45,8 @@ class Task(ABC):
     """Methods learn on some rows and are scored on others. If not, they get all rows and no target."""
     compared_as: ClassVar[type[Classes]] = Classes
     """How the guards tell whether two rows have the same target."""
+    learns_chance: ClassVar[bool] = False
+    """Chance, and an empty selection, are what each fold's training target alone predicts."""
     starts: ClassVar[int] = 1
     """How often a model is fitted in each cell."""
     sets_parameters: ClassVar[tuple[str, ...]] = ()
@@ -138,10 +143,6 @@ class Task(ABC):
         """Whether its values are in a dataset's own units, so that no mean over datasets makes sense."""
         return False
 
-    def floor(self, metric: Metric, y: Target, tests: Sequence[Rows]) -> float | None:
-        """The worst that one of these test folds counts as in a mean; None if scores count as they are."""
-        return None
-
     @abstractmethod
     def fit_predict(self, model: Any, X: Any, y: Target, X_test: Any, groups: Any = None) -> Prediction:
         """Fit a new model, and return its checked prediction."""
@@ -156,9 +157,7 @@ class Task(ABC):
     def uninformed(self, y: Target, rows: int) -> Prediction:
         """The best that can be said of any row from the target alone."""
 
-    def chance(self, metric: Metric, y: Target) -> float:
-        """The score of a model that knows nothing about the rows."""
+    def chance_and_floor(self, metric: Metric, guesses: Sequence[Guess]) -> tuple[float, float | None]:
+        """The score of a model that knows nothing, and the worst that a cell counts as in a mean, if any."""
         metric = self.adapt_metric(metric)
-        if metric.chance is None:
-            return float(metric.measure(y, [self.uninformed(y, len(y))])[0])
-        return float(metric.chance(y) if callable(metric.chance) else metric.chance)
+        return float(np.mean([metric.by_chance(*guess) for guess in guesses])), None

@@ -67,7 +67,7 @@ def test_a_board_keeps_what_the_analysis_of_regression_needs(studies):
     original = fsbench.load_results(studies / "regression-run").study
     assert [metric.has_units for metric in shown.metrics] == [True, False]
     assert [one.floor for one in shown.datasets] == [one.floor for one in original.datasets]
-    assert shown.datasets[0].floor["r2"] == -1
+    assert shown.datasets[0].floor["r2"] == pytest.approx(-1, abs=0.1)
     assert "chi2 saw the target only as quantile classes" in (studies / "regression/index.html").read_text()
 
 

@@ -48,6 +48,11 @@ def held_out(results, dataset, regressor="ridge"):
     return [part["row"].to_numpy() for _, part in said.groupby(["repeat", "fold"])]
 
 
+def by_the_mean(metric, y, tests, times=1):
+    """Each fold's score with `times` the errors of predicting its training mean."""
+    return np.array([PEERS[metric](y[t], y[t] + times * (np.delete(y, t).mean() - y[t])) for t in tests])
+
+
 def test_every_metric_in_every_fold_is_a_plain_pipelines(regress):
     table, peers = friedman(), {"ridge": Ridge(), "knn": KNeighborsRegressor()}
     results = regress(datasets=[table], sizes=[2, 7], metrics=list(PEERS), cv={"folds": 4, "repeats": 2})
@@ -180,17 +185,78 @@ def test_errors_are_not_averaged_in_the_datasets_own_units(regress):
     ours, theirs = (one.leaderboard.set_index("selector").loc["anova", shown] for one in (plain, large))
     np.testing.assert_allclose(ours.astype(float), theirs.astype(float))
     rmse = large.scores.query("selector == 'anova'").groupby("dataset", observed=True)["rmse"].mean()
-    spreads = [friedman()["y"].std(), friedman(seed=1, unit=2.0**20)["y"].std()]
+    spreads = [
+        np.mean(by_the_mean("rmse", y, held_out(large, name)))
+        for name, y in [("a", friedman()["y"]), ("b", friedman(seed=1, unit=2.0**20)["y"])]
+    ]
     assert theirs["score"] == pytest.approx((rmse / spreads).mean())
     np.testing.assert_allclose(large.by_dataset.loc["anova"], rmse)
 
 
-def test_one_datasets_error_keeps_its_units_and_its_digits(regress):
-    results = regress(datasets=[friedman(unit=1e-5)], metrics=["rmse"])
+@pytest.mark.parametrize(("unit", "shown"), [(100, "rmse"), (1e-15, "relative_rmse")])
+def test_one_datasets_error_is_printed_in_its_units(regress, unit, shown):
+    results = regress(datasets=[friedman(unit=unit)], metrics=["rmse"])
     mean = results.scores.query("selector == 'anova'")["rmse"].mean()
-    assert results.leaderboard.set_index("selector")["rmse"]["anova"] == pytest.approx(mean)
-    assert f"{mean:.7f}" in results.summary()
-    assert results.analysis.options.margin == pytest.approx(0.01 * friedman(unit=1e-5)["y"].std(), rel=0.02)
+    assert results.leaderboard.set_index("selector")["rmse"]["anova"] == pytest.approx(mean, rel=1e-12, abs=0)
+    assert f"*{mean:#.5g}" in results.summary() and f"Selectors: mean {shown}" in results.summary()
+    assert results.leaderboard["rank"].tolist()[:2] == [1, 2]
+
+
+def test_no_choice_and_no_regressor_depends_on_the_targets_unit(regress):
+    regressors = [
+        {"use": "ridge", "tune": {"alpha": [1e6, 1]}},
+        {"use": "random_forest", "params": {"n_estimators": 5}},
+    ]
+    keys = {
+        "regressors": regressors,
+        "sizes": ["auto"],
+        "metrics": ["sklearn.metrics:mean_squared_error", "r2"],
+    }
+    plain, tiny = (regress(out=str(unit), datasets=[friedman(unit=unit)], **keys) for unit in (1, 2.0**-40))
+    np.testing.assert_allclose(
+        *(one.regressors.set_index("regressor")["r2"]["ridge"] for one in (plain, tiny))
+    )
+    assert abs(plain.scores["r2"].mean() - tiny.scores["r2"].mean()) < 0.05
+
+
+NO_HELP = """
+    class Nothing(fsbench.FeatureSelector):
+        subset_only = True
+
+        def fit(self, X, y):
+            self.support_ = np.zeros(X.shape[1], dtype=bool)
+
+    class Broken(fsbench.FeatureSelector):
+        def fit(self, X, y):
+            raise RuntimeError("always")
+"""
+
+
+@pytest.mark.parametrize("split", ["time", "groups", "leave_one_out"])
+def test_where_the_target_shifts_neither_failing_nor_choosing_nothing_pays(regress, plugin, split):
+    rng, block = np.random.default_rng(0), np.arange(120) // 20
+    X = rng.normal(size=(120, 5))
+    table = {"name": "d", "X": X, "y": X[:, 0] + 3 * block}
+    table |= {"time": np.arange(120)} if split == "time" else {"groups": block}
+    results = regress(
+        datasets=[table],
+        plugins=[plugin(NO_HELP)],
+        selectors=["anova", "nothing", "broken"],
+        regressors=["sklearn.dummy:DummyRegressor"],
+        cv="leave_one_out" if split == "leave_one_out" else 5,
+    )
+    scores = results.scores.set_index("selector")["r2"]
+    np.testing.assert_allclose(scores["nothing"], scores["all_features"])
+    assert np.max(scores["nothing"]) < 0
+    board = results.leaderboard.set_index("selector")["score"]
+    assert board["broken"] <= board["anova"] + 1e-12
+    assert board["anova"] == pytest.approx(results.study.datasets[0].chance["r2"])
+
+
+def test_an_error_that_is_zero_for_the_mean_cannot_be_a_metric(regress, plugin):
+    path = plugin("def bias(y, predicted):\n    return abs(np.mean(predicted - y))")
+    with pytest.raises(fsbench.InputError, match="nothing can be set against it"):
+        regress(datasets=[friedman(rows=20)], plugins=[path], metrics=["mine:bias"], cv="leave_one_out")
 
 
 @pytest.mark.parametrize("metric", ["r2", "rmse"])
@@ -208,20 +274,28 @@ def test_a_blown_up_fold_decides_neither_a_mean_nor_the_charge_for_a_failure(reg
     X = rng.normal(size=(100, 30))
     y = X[:, 0] + 0.5 * rng.normal(size=100)
     X[7, 0] = 1e6
-    keys = {"selectors": ["first", "broken"], "regressors": ["ridge"], "sizes": [1], "metrics": [metric]}
+    keys = {
+        "selectors": ["first", "broken"],
+        "regressors": ["ridge"],
+        "sizes": [1],
+        "metrics": [metric, "mae"],
+    }
     results = regress(datasets=[{"name": "d", "X": X, "y": y}], plugins=[plugin(source)], cv=5, **keys)
     raw, random = (cells(results, name, "1", "ridge")[metric].to_numpy() for name in ("first", "random"))
     assert (np.abs(raw) > 1000).sum() == 1
     score = results.leaderboard.set_index("selector")["score"]
-    sound = np.where(np.abs(raw) > 1000, np.nan, raw)
-    if metric == "r2":
-        floor, charge = -1, np.nanmin([sound, random, np.zeros(5)], axis=0)
-    else:
-        floor = max(np.sqrt(2 * np.mean((y[test] - y.mean()) ** 2)) for test in held_out(results, "d"))
-        charge = np.nanmax([sound, random, np.full(5, y.std())], axis=0)
-    assert score["first"] == pytest.approx(np.nan_to_num(sound, nan=floor).mean())
-    assert score["broken"] == pytest.approx(charge.mean())
-    assert any("blown-up fold" in caveat for caveat in results.caveats)
+    sign, tests = 1 if metric == "r2" else -1, held_out(results, "d")
+    poor = sign * by_the_mean(metric, y, tests, times=2**0.5)
+    floor, chance = (
+        np.median(poor) if metric == "r2" else poor.min(),
+        sign * by_the_mean(metric, y, tests).mean(),
+    )
+    counted = np.maximum(sign * raw, floor)
+    assert sign * score["first"] == pytest.approx(counted.mean())
+    assert sign * score["broken"] == pytest.approx(
+        np.min([counted, sign * random, [chance] * 5], axis=0).mean()
+    )
+    assert sum("blown-up fold" in caveat for caveat in results.caveats) == 2
 
 
 def test_a_regressor_may_be_a_plugin_an_import_path_or_an_object(regress, plugin):

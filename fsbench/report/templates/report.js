@@ -17,14 +17,11 @@ function percent(share) {
   return share > 0 && share <= 0.005 ? "<1%" : `${decimal(100 * share, 0)}%`;
 }
 
-// An error in small units needs more decimals.
-const scoreDigits = ({ score }) => (score && Math.abs(score) < 0.01 ? Math.min(2 - Math.floor(Math.log10(Math.abs(score))), 12) : 3);
-
 // By header: the number that a filtered row sorts by, and its text.
 const FILTERED = new Map([
   ["#", [(standing) => standing.place, String]],
-  ["score", [(standing) => standing.score, (value, standing) => decimal(value, scoreDigits(standing))]],
-  ["vs random", [(standing) => standing.gain, (value, standing) => decimal(value, scoreDigits(standing), "exceptZero")]],
+  ["score", [(standing) => standing.score, (value) => decimal(value, 3)]],
+  ["vs random", [(standing) => standing.gain, (value) => decimal(value, 3, "exceptZero")]],
   ["mean rank", [(standing) => standing.meanRank, (value) => decimal(value, 2)]],
   ["W/T/L", [(standing) => standing.record && standing.record[0] - standing.record[2], (_, standing) => standing.record.join("/")]],
   ["coverage", [(standing) => standing.coverage, percent]],

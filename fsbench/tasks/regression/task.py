@@ -18,12 +18,12 @@ from fsbench.tasks.metric import Metric, Trial
 from fsbench.tasks.prediction import Prediction
 from fsbench.tasks.regression import target
 from fsbench.tasks.splits import Rows, quantile_classes
-from fsbench.tasks.task import Target, Task
+from fsbench.tasks.task import Guess, Target, Task
 from fsbench.text import quote
 
 _FEWEST_SCORED = 3
 _BLOWN_UP = 2**0.5
-"""Errors this many times those of predicting the mean give an r2 of -1."""
+"""Errors this many times those of predicting the mean give an r2 of about -1."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Regression(Task):
     compared_as = Numbers
     dataset_task = "regression"
     selector_tasks = ("regression", "classification")
+    learns_chance = True
 
     @classmethod
     def suggest_targets(cls, table: Table) -> str:
@@ -113,15 +114,21 @@ class Regression(Task):
             return not np.allclose(small, large, rtol=1e-6)
         return False
 
-    def floor(self, metric: Metric, y: Target, tests: Sequence[Rows]) -> float | None:
-        if metric.floor is not None:
-            return metric.floor
-        sign, poor = 1 if metric.greater_is_better else -1, y + _BLOWN_UP * (y.mean() - y)
+    def chance_and_floor(self, metric: Metric, guesses: Sequence[Guess]) -> tuple[float, float | None]:
+        sign, has_units = 1 if metric.greater_is_better else -1, self.has_units(metric)
+        chances = sign * np.array([metric.by_chance(*guess) for guess in guesses])
+        floor = -np.inf
         with suppress(Exception), warnings.catch_warnings(action="ignore"):  # it may refuse such values
-            worst = min(sign * metric.measure_stacked(y[test], poor[None, test])[0] for test in tests)
-            # A squared correlation, for one, does not think these answers poor.
-            return float(sign * worst) if worst < sign * self.chance(metric, y) else None
-        return None
+            poor = [sign * _score(metric, y, y + _BLOWN_UP * (guess.labels - y)) for y, guess in guesses]
+            # A large error may be a fold's own outlier. A low r2 may be no more than a fold's narrow range.
+            floor = min(poor) if has_units else float(np.median(poor))
+        if floor >= np.median(chances):  # a squared correlation, for one, does not think these answers poor
+            floor = -np.inf
+        chance = float(sign * np.maximum(chances, floor).mean())
+        y = guesses[0][0]
+        if has_units and abs(chance) <= 1e-9 * abs(_score(metric, y, y + y.std())):
+            raise ValueError("it is in the target's units and gives 0, so nothing can be set against it.")
+        return chance, sign * floor if np.isfinite(floor) else None
 
     def fit_predict(self, model: Any, X: Any, y: Target, X_test: Any, groups: Any = None) -> Prediction:
         values = np.asarray(fit_model(model, X, y, groups).predict(X_test), dtype=float)
@@ -140,6 +147,10 @@ class Regression(Task):
 
 def _numbers(values: Target) -> Prediction:
     return Prediction("labels", values, None)
+
+
+def _score(metric: Metric, y: Target, predicted: Target) -> float:
+    return float(metric.measure_stacked(y, predicted[None])[0])
 
 
 def _checked(values: Target, shape: tuple[int, ...], method: str) -> Target:

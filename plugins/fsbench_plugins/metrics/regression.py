@@ -35,7 +35,7 @@ def spearman(y: Array, predicted: Array) -> Array:
 
 
 _metric = partial(Metric, batched=True, tasks=("regression",))
-R2 = _metric(r2, floor=-1.0)
+R2 = _metric(r2)
 RMSE = _metric(rmse, greater_is_better=False)
 MAE = _metric(mae, greater_is_better=False)
-SPEARMAN = _metric(spearman, floor=-1.0)
+SPEARMAN = _metric(spearman, chance=0.0)

@@ -10,7 +10,7 @@ def fsbench_regressors() -> dict[str, str]:
         "knn": f"{__name__}.knn:Knn",
         "pls": f"{__name__}.pls:Pls",
         "svm": f"{__name__}.svm:Svm",
-        "random_forest": "sklearn.ensemble:RandomForestRegressor",
+        "random_forest": f"{__name__}.random_forest:RandomForest",
         "fast_forest": f"{__name__}.fast_forest:FastForest",
         "gradient_boosting": f"{__name__}.presets:GRADIENT_BOOSTING",
     }

@@ -16,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from fsbench import inner_folds
 from fsbench_plugins.numerics.arrays import Floats, Integers, contiguous
 from fsbench_plugins.numerics.jit import kernel
+from fsbench_plugins.regressors.random_forest import RandomForest
 from fsbench_plugins.selectors.build_and_fit import fit_copy, is_numeric
 
 BATCH_CELLS = 2**21
@@ -26,6 +27,7 @@ TREES = (
     DecisionTreeRegressor,
     ExtraTreesRegressor,
     RandomForestRegressor,
+    RandomForest,  # its trees give its own predictions, as a selector's target is standardised
 )
 
 

@@ -34,6 +34,9 @@ def test_chance_values_worked_by_hand():
     entropy = -(0.6 * np.log(0.6) + 0.3 * np.log(0.3) + 0.1 * np.log(0.1))
     expected = {"accuracy": 0.6, "balanced_accuracy": 1 / 3, "f1_macro": 1 / 3, "mcc": 0, "roc_auc": 0.5}
     found = {
-        name: Classification(("a", "b", "c")).chance(Registry().load("metric", name), y) for name in PEERS
+        name: Registry()
+        .load("metric", name)
+        .by_chance(y, Classification(("a", "b", "c")).uninformed(y, len(y)))
+        for name in PEERS
     }
     assert found == pytest.approx(expected | {"log_loss": entropy})
