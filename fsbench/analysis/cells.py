@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fsbench.analysis.ranks import Floats, merit_sign
-from fsbench.store.study import ALL, AUTO, POOLED, DatasetInfo, MetricInfo, Study
+from fsbench.store.study import ALL, ALL_ROWS, AUTO, POOLED, DatasetInfo, MetricInfo, Study
+from fsbench.tasks.metric import SPREAD
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
@@ -118,6 +119,11 @@ class Cells:
         for axis in rivals:
             charge = np.fmin(charge, np.fmin.reduce(merit, axis=axis, keepdims=True))
         return np.where(self._undefined(metric), np.nan, sign * np.where(scored, merit, charge))
+
+    def counted(self, metric: MetricInfo) -> Floats:
+        """What enters a mean. A spread over starts describes the cells that completed, and ranks nothing."""
+        is_spread = self.dataset.split == ALL_ROWS and metric.name.endswith(SPREAD)
+        return self.raw[metric.name] if is_spread else self.charged(metric)
 
     def over_folds(self, values: Floats) -> Floats:
         """The mean over the first axis. Repeats weigh the same, though one may be a single pooled row."""

@@ -82,7 +82,7 @@ class Analysis:
         self.units = list(dict.fromkeys(map(unit, self.datasets)))
         self.sizes = sorted({size for dataset in self.datasets for size in dataset.sizes})
         self.means = {
-            metric.name: [part.over_folds(part.charged(metric)) for part in self.cells]
+            metric.name: [part.over_folds(part.counted(metric)) for part in self.cells]
             for metric in study.metrics
         }
         """By metric, and per dataset: (selectors, sizes, models) means over the folds."""

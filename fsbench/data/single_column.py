@@ -33,12 +33,12 @@ _DAY_FORMATS = [
 _CLOCK_FORMATS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", ":%H:%M:%S")
 _YEAR_2000 = 10_957
 _PACKED_FORMATS = {
-    6: ("%d%m%y", "%m%d%y", "%m%Y"),
-    8: ("%d%m%Y", "%m%d%Y"),
+    6: ("%y%m%d", "%Y%m", "%d%m%y", "%m%d%y", "%m%Y"),
+    8: ("%Y%m%d", "%d%m%Y", "%m%d%Y"),
     12: ("%d%m%Y%H%M", "%m%d%Y%H%M"),
     14: ("%d%m%Y%H%M%S", "%m%d%Y%H%M%S"),
 }
-"""By their number of digits, dates that are whole numbers but do not rise with time."""
+"""By their number of digits, the dates that are whole numbers."""
 
 
 def single_column(table: Table, reference: str | int) -> tuple[Table, int | None]:
@@ -85,7 +85,9 @@ def amounts_of(alone: Table, missing: list[str] | None) -> tuple[Floats, bool]:
 
 def _refuse_dates_out_of_order(alone: Table, values: Floats) -> None:
     values = np.unique(values[np.isfinite(values)])
-    if any((np.diff(days) < 0).any() for days in packed_readings(values)):
+    readings = packed_readings(values)
+    # 230105 has two readings. The wrong one takes the days for years, and so spans far longer.
+    if readings and (np.diff(min(readings, key=np.ptp)) < 0).any():
         raise InputError(
             f"{quote(alone.name(0))} may hold dates written as numbers, such as {values[-1]:.14g}, whose "
             "order is not that of the numbers. Write dates as 2024-01-31, and other times as days from 0."
@@ -100,7 +102,7 @@ def packed_readings(values: Floats) -> list[Floats]:
         digits = len(f"{values.max():.0f}") + len(f"{values.max():.0f}") % 2
         spellings = [(f"{{:0{digits}.0f}}", form) for form in _PACKED_FORMATS.get(digits, ())]
     elif values.max() > 54:
-        spellings = [("{:.10g}", "%Y.%m")]
+        spellings = [("{:.2f}", "%Y.%m"), ("{:.10g}", "%Y.%m")]
     else:
         spellings = [("{:.4f}-1", "%W.%Y-%w")]
     readings = []
@@ -131,8 +133,8 @@ def date_readings(texts: list[str], example: str) -> list[Floats]:
 
 
 def _in_this_century(days: Floats, form: str) -> Floats:
-    """A year of two digits that would lie well ahead is of another century, and cannot be read."""
-    latest = (pd.Timestamp.now() - pd.Timestamp(0)).days + 366
+    """A year of two digits that would lie over ten years ahead is of another century, and cannot be read."""
+    latest = (pd.Timestamp.now() - pd.Timestamp(0)).days + 3653
     return np.where(days > latest, np.nan, days) if "%y" in form else days
 
 

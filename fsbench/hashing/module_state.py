@@ -29,6 +29,8 @@ class Change:
     pickled: bytes | None
     """None if it was deleted."""
     value_hash: str
+    in_place: bool = False
+    """It is a dict that a closure holds too, which must see the change."""
 
 
 def state_of(module: ModuleType) -> State:
@@ -54,9 +56,12 @@ def changes_in(module: ModuleType, fresh: State) -> list[Change]:
                 "Python."
             )
         try:
-            if id(value) in enclosed and not isinstance(value, Hashable):
+            in_place = id(value) in enclosed and isinstance(value, dict)
+            if id(value) in enclosed and not isinstance(value, dict | Hashable):
                 raise ValueError("a decorator holds it too, and would keep the old one")
-            changes.append(Change(module.__name__, name, pickling.dumps(value, markers), state[name]))
+            changes.append(
+                Change(module.__name__, name, pickling.dumps(value, markers), state[name], in_place)
+            )
         except Exception as error:
             home = file_of(sys.modules.get(type(value).__module__))
             if isinstance(value, IOBase) or (home and origin_of(home) != "own"):
@@ -74,8 +79,13 @@ def apply_changes(changes: Sequence[Change]) -> None:
         owner, _, attribute = change.name.rpartition(".")
         if change.pickled is None:
             delattr(_named(module, owner), attribute)
+            continue
+        value = pickling.loads(change.pickled, partial(_named, module))
+        if change.in_place and isinstance(held := getattr(_named(module, owner), attribute, None), dict):
+            held.clear()
+            held.update(value)
         else:
-            setattr(_named(module, owner), attribute, pickling.loads(change.pickled, partial(_named, module)))
+            setattr(_named(module, owner), attribute, value)
 
 
 def _named(module: ModuleType, name: str) -> Any:

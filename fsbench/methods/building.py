@@ -87,9 +87,8 @@ def make_tunable_model(task_type: type[Task], spec: MethodSpec, ranking_metric: 
             "values under `grid`.",
             at=tuple(spec.tune)[:1],
         )
-    for name in sorted(spec.params.keys() & task_type.sets_parameters):
-        raise InputError(f"{name} is set to each dataset's number of classes. Remove it here.", at=(name,))
     models = [make_model(task_type, spec.use, spec.params | tuned) for tuned in combinations(spec.tune)]
+    task_type.check_parameters(models[0], spec.params)
     return Tuned(models, ranking_metric, task_type) if spec.tune else models[0]
 
 
@@ -109,7 +108,7 @@ def make_metric(task_type: type[Task], name: str) -> Metric:
         return metric
     if not callable(metric):
         raise InputError(f"the metric {name!r} is neither an fsbench.Metric nor a function.")
-    return Metric.of_function(metric, task_type.name, task_type.metric_trials())
+    return task_type.metric_of(metric)
 
 
 def _resolve(kind: Kind, name: Any, params: dict[str, Any]) -> tuple[Any, dict[str, Any]]:

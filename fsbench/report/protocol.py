@@ -91,8 +91,8 @@ def _on_all_rows(analysis: Analysis) -> list[str]:
     times = "once" if repeats == 1 else f"{repeats} times with new seeds"
     return [
         f"Each selector ran {times} and was told only the number of classes.",
-        f"Each {study.model_kind} looked for that many clusters from {study.cv['starts']} starts, whose mean "
-        "and standard deviation are reported.",
+        f"Each {study.model_kind} was set to that many clusters, if it takes a number, and run from "
+        f"{study.cv['starts']} starts, whose mean and standard deviation are reported.",
     ]
 
 

@@ -60,6 +60,8 @@ class FoldData:
     @property
     def groups(self) -> NDArray[np.intp] | None:
         """What inner splits must respect: the subjects and, if there are any, the times."""
+        if not self.task.holds_out_rows:
+            return None
         groups = None if self.dataset.groups is None else np.asarray(self.dataset.groups[self.train])
         return groups if self.dataset.time is None else TimedGroups.of(groups, self.dataset.time[self.train])
 

@@ -269,8 +269,8 @@ class Suite(Section):
     def _takes_default_metrics(self) -> "Suite":
         self.metrics = self.metrics or list(self.task_type.default_metrics)
         if self.task_type.starts > 1:
-            spreads = [name + SPREAD for name in self.metrics if not name.endswith(SPREAD)]
-            self.metrics = list(dict.fromkeys([*self.metrics, *spreads]))
+            means = list(dict.fromkeys(name.removesuffix(SPREAD) for name in self.metrics))
+            self.metrics = [*means, *(name + SPREAD for name in means)]
         return self
 
     @property

@@ -1,15 +1,17 @@
 """The task of finding the classes without being told them. Only the metrics see the labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from fsbench.errors import ContractError
+from fsbench.errors import ContractError, InputError
+from fsbench.tasks.classification.metric_trials import class_trials
 from fsbench.tasks.classification.task import Classification
 from fsbench.tasks.fitting import SEED_NAMES, parts
 from fsbench.tasks.metric import Metric
@@ -28,7 +30,28 @@ class Clustering(Classification):
     selector_tasks = ("clustering", "classification")
     holds_out_rows = False
     starts = 20
-    sets_parameters = ("n_clusters", "n_components")
+
+    @classmethod
+    def check_parameters(cls, model: Any, given: Collection[str]) -> None:
+        if (count := _count_parameter(model)) in given:
+            raise InputError(
+                f"{count} is set to each dataset's number of classes. Remove it here.", at=(count,)
+            )
+
+    @classmethod
+    def metric_of(cls, function: Callable[[Any, Any], Any]) -> Metric:
+        metric, trial = super().metric_of(function), next(islice(class_trials(), 2, None))
+        found = trial.right.labels
+        try:
+            scores = metric.measure_stacked(trial.y, np.array([found, found.max() - found]))
+        except Exception:  # it may be written for another number of classes
+            return metric
+        if not np.isclose(*scores):
+            raise InputError(
+                "this metric changes when the clusters are numbered in another order. Choose one that does "
+                "not, such as cluster_accuracy, nmi or ari."
+            )
+        return metric
 
     @classmethod
     def output_of(cls, model: Any) -> Output:
@@ -42,9 +65,8 @@ class Clustering(Classification):
         return replace(metric, function=partial(_over_starts, metric), batched=True)
 
     def fit_predict(self, model: Any, X: Any, y: Target, X_test: Any, groups: Any = None) -> Prediction:
-        last = model.steps[-1][1] if hasattr(model, "steps") else model
-        if count := next((name for name in self.sets_parameters if hasattr(last, name)), None):
-            setattr(last, count, len(self.classes))
+        if count := _count_parameter(innermost := _innermost(model)):
+            setattr(innermost, count, len(self.classes))
         found = [_clusters(_for_start(model, start), X.copy()) for start in range(self.starts)]
         return Prediction("labels", np.column_stack(found), None)
 
@@ -55,6 +77,16 @@ class Clustering(Classification):
 
     def uninformed(self, y: Target, rows: int) -> Prediction:
         return Prediction("labels", np.zeros((rows, self.starts), dtype=np.int32), None)
+
+
+def _innermost(model: Any) -> Any:
+    """The clusterer at the end of pipelines and inside searches."""
+    inner = model.steps[-1][1] if hasattr(model, "steps") else getattr(model, "estimator", None)
+    return model if inner is None else _innermost(inner)
+
+
+def _count_parameter(model: Any) -> str:
+    return next((name for name in ("n_clusters", "n_components") if hasattr(model, name)), "")
 
 
 def _for_start(model: Any, start: int) -> Any:

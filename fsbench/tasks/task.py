@@ -1,7 +1,7 @@
 """The one place that the rest of fsbench asks about a target. Nothing else asks which task it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from fsbench.data.guards.targets import Classes
 from fsbench.data.table import Factor, Table
 from fsbench.errors import InputError
 from fsbench.registry import Kind
-from fsbench.tasks.metric import Metric, Trial
+from fsbench.tasks.metric import Metric
 from fsbench.tasks.prediction import Output, Prediction
 from fsbench.tasks.splits import Rows
 
@@ -49,8 +49,6 @@ class Task(ABC):
     """Chance, and an empty selection, are what each fold's training target alone predicts."""
     starts: ClassVar[int] = 1
     """How often a model is fitted in each cell."""
-    sets_parameters: ClassVar[tuple[str, ...]] = ()
-    """The parameters of a model that are the task's to set."""
 
     classes: tuple[str, ...] = ()
     """The names behind the target's codes; empty for a target that has no classes."""
@@ -135,8 +133,14 @@ class Task(ABC):
         return metric
 
     @classmethod
+    def check_parameters(cls, model: Any, given: Collection[str]) -> None:
+        """Raise InputError if the user gave a model a parameter that is the task's to set."""
+        return
+
+    @classmethod
     @abstractmethod
-    def metric_trials(cls) -> Iterable[Trial]: ...
+    def metric_of(cls, function: Callable[[Any, Any], Any]) -> Metric:
+        """A bare function as a metric. Raises InputError if trials do not show it to be one."""
 
     @classmethod
     def has_units(cls, metric: Metric) -> bool:

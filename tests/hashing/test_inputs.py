@@ -285,6 +285,7 @@ def test_workers_get_the_values_that_the_caller_sees(best, tmp_path, by_path):
             "get(1)",
             "mymod.get(1); mymod.N = 7",
         ),
+        ("C = {'n': 3}\nget = (lambda held: lambda: held['n'])(C)", "get()", "mymod.C['n'] = 7"),
         ("import math as it", "len(it.__name__) - 1", "import calendar; mymod.it = calendar"),
         ("N = 3\ndef get(k): return k in {'aa', 'bb', 'cc', 'dd'} and N", "get('aa')", "mymod.N = 7"),
     ],
@@ -300,11 +301,14 @@ def test_a_change_deep_in_a_module_reaches_the_workers(best, tmp_path, top, numb
 
 
 def test_a_changed_value_that_a_closure_also_holds_is_refused(best, tmp_path):
-    write(tmp_path / "mymod.py", textwrap.dedent(MODULE) + "\nget = (lambda held: lambda: held)(OPTIONS)")
+    write(
+        tmp_path / "mymod.py",
+        textwrap.dedent(MODULE) + "\nSEEN = []\nget = (lambda held: lambda: held)(SEEN)",
+    )
     sys.path.insert(0, str(tmp_path))
     mymod = importlib.import_module("mymod")
-    mymod.OPTIONS["shift"] = 2
-    with pytest.raises(fsbench.InputError, match=r"mymod\.OPTIONS was changed .* a decorator holds it"):
+    mymod.SEEN.append(2)
+    with pytest.raises(fsbench.InputError, match=r"mymod\.SEEN was changed .* a decorator holds it"):
         best(mymod.Mine)
 
 

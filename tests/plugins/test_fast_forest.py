@@ -7,6 +7,7 @@ import pytest
 from fsbench_plugins.numerics import forest
 from fsbench_plugins.numerics.forest_growth import Rules
 from sklearn import datasets
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fsbench import make_classifier, make_regressor
@@ -150,3 +151,17 @@ def test_a_bad_parameter_is_named(name, value):
 def test_values_beyond_float32_are_refused():
     with pytest.raises(ValueError, match="Scale X"):
         make_regressor("fast_forest").fit([[1e39], [0]], [0, 1])
+
+
+def test_a_rare_class_in_a_columns_tail_is_found_as_by_scikit_learn():
+    scores = []
+    for seed in range(4):
+        X = np.random.default_rng(seed).normal(size=(4000, 8))
+        y = X[:, 0] > 2
+        forests = (
+            make_classifier("fast_forest", n_estimators=50),
+            RandomForestClassifier(50, random_state=0),
+        )
+        scores.append([one.fit(X[:1000], y[:1000]).predict(X[1000:])[y[1000:]].mean() for one in forests])
+    ours, theirs = np.mean(scores, axis=0)
+    assert ours > theirs - 0.05

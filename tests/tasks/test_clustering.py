@@ -5,6 +5,7 @@ import pytest
 from sklearn import metrics
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_wine
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fsbench
@@ -95,6 +96,19 @@ def test_shuffling_the_labels_changes_no_selection_and_no_cluster(cluster):
     assert shuffled.scores["nmi"].max() < 0.05 < real.scores["nmi"].min()
 
 
+def test_the_number_of_clusters_reaches_nested_clusterers_and_skfeature(cluster):
+    nested = make_pipeline(StandardScaler(), make_pipeline(KMeans()))
+    mcfs = {"use": "skfeature.function.sparse_learning_based.MCFS:mcfs"}
+    counts = {"unset": {}, "three": {"n_clusters": 3}, "five": {"n_clusters": 5}}
+    selectors = [
+        mcfs | {"name": name, "params": {"uses_labels": False} | count} for name, count in counts.items()
+    ]
+    results = cluster(selectors=selectors, clusterers=[nested], sizes=[5])
+    assert results.predictions("wine", "random", 5, "Pipeline")["start 0"].nunique() == 3
+    scores = results.leaderboard.set_index("selector")["score"]
+    assert scores["unset"] == scores["three"] != scores["five"]
+
+
 def test_no_size_is_named_by_its_score_and_repeats_are_no_test(cluster):
     results = cluster(sizes=[1, 5, 12], cv={"repeats": 3})
     assert results.selections.query("selector == 'random' and rank == 1")["feature"].nunique() > 1
@@ -117,6 +131,7 @@ def test_no_size_is_named_by_its_score_and_repeats_are_no_test(cluster):
         ({"clusterers": [{"use": "kmeans", "params": {"n_clusters": 2}}]}, "number of classes"),
         ({"clusterers": ["sklearn.svm:SVC"]}, "is a classifier, not a clusterer"),
         ({"metrics": ["accuracy"]}, "accuracy declares tasks"),
+        ({"metrics": ["sklearn.metrics:accuracy_score"]}, "numbered in another order"),
         ({"datasets": ["diabetes"]}, "diabetes is a regression dataset"),
     ],
 )

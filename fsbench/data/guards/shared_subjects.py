@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from fsbench.data.dataset import Dataset
@@ -63,6 +64,10 @@ def _shared(
                 continue
             own, other = _first_rows(ours), _first_rows(theirs[pattern])
             shared = [value for value in other if value and value in own][: MOST_ROWS // 2]
+            # In order, so that a measurement's ties are set against its neighbouring values.
+            shared = [
+                shared[place] for place in np.argsort(pd.to_numeric(shared, errors="coerce"), kind="stable")
+            ]
             pairs = rows[[own[value] for value in shared]], np.array([other[value] for value in shared])
             # Names such as S1 may start again in each table, so the rows must show it too.
             if len(shared) >= _FEWEST_SHARED and _are_the_same_subjects(first, test, columns, *pairs):

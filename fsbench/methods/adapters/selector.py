@@ -98,7 +98,10 @@ class AdaptedSelector(FeatureSelector):
 
     def foreign(self) -> Foreign:
         params = dict(self.params or {})
-        if self.n_clusters is not None and "n_clusters" in (_parameter_names(self.target) or ()):
+        # What takes any keyword, as skfeature's functions do, can only name this one in its docstring.
+        if self.n_clusters is not None and "n_clusters" in (
+            _parameter_names(self.target) or self.target.__doc__ or ()
+        ):
             params.setdefault("n_clusters", self.n_clusters)
         return Foreign(*with_skfeature_defaults(self.target, params, self.options or {}))
 

@@ -1,6 +1,6 @@
 """The task of predicting classes. Its target is class codes, numbered by first appearance."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -13,7 +13,7 @@ from fsbench.errors import InputError
 from fsbench.registry import Kind
 from fsbench.tasks.classification import choosing, codes, labels, predicting
 from fsbench.tasks.classification.metric_trials import class_trials
-from fsbench.tasks.metric import Metric, Trial
+from fsbench.tasks.metric import Metric
 from fsbench.tasks.prediction import Output, Prediction
 from fsbench.tasks.splits import Rows
 from fsbench.tasks.task import Target, Task
@@ -114,8 +114,8 @@ class Classification(Task):
         return codes.recoded_metric(metric, self.classes, self.positive)
 
     @classmethod
-    def metric_trials(cls) -> Iterable[Trial]:
-        return class_trials()
+    def metric_of(cls, function: Callable[[Any, Any], Any]) -> Metric:
+        return Metric.of_function(function, cls.name, class_trials())
 
     def fit_predict(self, model: Any, X: Any, y: Target, X_test: Any, groups: Any = None) -> Prediction:
         return predicting.fit_predict(model, X, y, X_test, len(self.classes), groups)

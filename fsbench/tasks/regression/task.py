@@ -1,7 +1,7 @@
 """The task of predicting a number. Its target is floats, in the user's own units."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -104,8 +104,8 @@ class Regression(Task):
         """Methods see the target as the user gave it."""
 
     @classmethod
-    def metric_trials(cls) -> Iterable[Trial]:
-        return [_trial(1)]
+    def metric_of(cls, function: Callable[[Any, Any], Any]) -> Metric:
+        return Metric.of_function(function, cls.name, [_trial(1)])
 
     @classmethod
     def has_units(cls, metric: Metric) -> bool:

@@ -208,8 +208,41 @@ def _best_split(table: Columns, rules: Rules, work: Work, node: Stretch) -> tupl
         gain = largest(scores) - unsplit / node.weight
         if gain > best_gain:
             best_gain, best_column, best_cuts, best_scores = gain, deck[attempt], cuts, scores
-    tied = where_at_most(spread(largest(best_scores)), best_scores, spread(0) - best_cuts, spread(-np.inf))
-    return best_column, -largest(tied), best_gain
+    if best_column >= 0 and not rules.binned and count >= LANES:
+        best_cuts, best_scores = _refined(
+            table, np.uint64(best_column), best_cuts, best_scores, rules, work, node
+        )
+        best_gain = largest(best_scores) - unsplit / node.weight
+    return best_column, _best_cut(best_cuts, best_scores), best_gain
+
+
+@kernel(inline="always")
+def _best_cut(cuts: Lanes, scores: Lanes) -> Any:
+    """The lowest, among equals."""
+    return -largest(where_at_most(spread(largest(scores)), scores, spread(0) - cuts, spread(-np.inf)))
+
+
+@kernel(inline="always")
+def _refined(
+    table: Columns, column: Any, cuts: Lanes, scores: Lanes, rules: Rules, work: Work, node: Stretch
+) -> tuple[Lanes, Lanes]:
+    """Close in on the best cut, by trying the values between its neighbours. A rare class needs that."""
+    between = LANES
+    while between > LANES - 3:
+        cut, nothing, between = _best_cut(cuts, scores), spread(-np.inf), 0
+        low = largest(where_at_most(spread(cut), cuts, nothing, cuts))
+        high = -largest(where_at_most(cuts, spread(cut), nothing, spread(0) - cuts))
+        for place in range(node.start, node.end):
+            value, work.spare[between] = table[column, work.members[place]], work.members[place]
+            between += (low < value) & (value < high) & (value != cut)
+        if between:
+            cuts = with_lane(with_lane(spread(cut), low, LANES - 2), high, LANES - 1)
+            for place in range(LANES - 3):
+                cuts = with_lane(cuts, table[column, work.spare[place * between // (LANES - 3)]], place)
+            scores = _score_cuts(table, column, cuts, work, node)
+            if rules.min_leaf > 1:
+                scores = _without_small_leaves(table, column, cuts, scores, work, node, rules.min_leaf)
+    return cuts, scores
 
 
 @kernel(inline="always")

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_breast_cancer, load_diabetes
 
 import fsbench
 
@@ -65,8 +66,24 @@ def test_dates_that_read_as_numbers_in_another_order_are_refused(read, form):
     table = frame(rng.normal(size=(90, 3)), rng.integers(2, size=90), day=days(9 * np.arange(90), form))
     with pytest.raises(fsbench.InputError, match="dates written as numbers"):
         read(table.to_csv(index=False), target="label", time="day")
-    table["day"] = days(9 * np.arange(90), "%Y%m%d")
-    assert (np.diff(read(table.to_csv(index=False), target="label", time="day").time) > 0).all()
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d", "%y%m%d", "%Y%m", "%Y.%m"])
+def test_those_with_the_year_first_are_in_order(read, form):
+    rng = np.random.default_rng(0)
+    table = frame(
+        rng.normal(size=(90, 3)), rng.integers(2, size=90), day=days(9 * np.arange(90) - 3600, form)
+    )
+    assert (np.diff(read(table.to_csv(index=False), target="label", time="day").time) >= 0).all()
+
+
+def test_a_dropped_measurement_names_no_subjects(stops):
+    sick = load_diabetes(as_frame=True, scaled=False).frame
+    sick["label"] = sick.pop("target") > 250
+    assert not stops(sick[:300], test=sick[300:], drop=["s2"])
+    assert not stops(
+        load_breast_cancer(as_frame=True).frame.rename(columns={"target": "label"}), drop=["mean radius"]
+    )
 
 
 def test_a_year_of_two_digits_is_not_put_in_the_wrong_century(read):
