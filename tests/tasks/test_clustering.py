@@ -70,8 +70,12 @@ def test_no_method_gets_the_labels_but_each_gets_their_number(cluster, plugin):
             return X.max(axis=0)
 
     """
-    keys = {"selectors": ["spy", "mine:foreign"], "clusterers": ["mine:Halves"], "preprocess": ["mine:Step"]}
-    results = cluster(plugins=[plugin(source)], **keys)
+    keys = {
+        "selectors": ["spy", "spies:foreign"],
+        "clusterers": ["spies:Halves"],
+        "preprocess": ["spies:Step"],
+    }
+    results = cluster(plugins=[plugin(source, "spies.py")], **keys)
     assert results.failures.empty and (results.scores["nmi_sd"] == 0).all()
     calls = set(map(tuple, plugin.calls()))
     assert calls == {

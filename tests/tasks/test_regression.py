@@ -254,9 +254,9 @@ def test_where_the_target_shifts_neither_failing_nor_choosing_nothing_pays(regre
 
 
 def test_an_error_that_is_zero_for_the_mean_cannot_be_a_metric(regress, plugin):
-    path = plugin("def bias(y, predicted):\n    return abs(np.mean(predicted - y))")
+    path = plugin("def bias(y, predicted):\n    return abs(np.mean(predicted - y))", "errors.py")
     with pytest.raises(fsbench.InputError, match="nothing can be set against it"):
-        regress(datasets=[friedman(rows=20)], plugins=[path], metrics=["mine:bias"], cv="leave_one_out")
+        regress(datasets=[friedman(rows=20)], plugins=[path], metrics=["errors:bias"], cv="leave_one_out")
 
 
 @pytest.mark.parametrize("metric", ["r2", "rmse"])
