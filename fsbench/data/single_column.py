@@ -86,18 +86,24 @@ def amounts_of(alone: Table, missing: list[str] | None) -> tuple[Floats, bool]:
 def _refuse_dates_out_of_order(alone: Table, values: Floats) -> None:
     values = np.unique(values[np.isfinite(values)])
     readings = packed_readings(values)
-    # 230105 has two readings. The wrong one takes the days for years, and so spans far longer.
-    if readings and (np.diff(min(readings, key=np.ptp)) < 0).any():
+    if any((np.diff(days) < 0).any() for days in readings.values()) and not _has_year_first(values, readings):
         raise InputError(
             f"{quote(alone.name(0))} may hold dates written as numbers, such as {values[-1]:.14g}, whose "
             "order is not that of the numbers. Write dates as 2024-01-31, and other times as days from 0."
         )
 
 
-def packed_readings(values: Floats) -> list[Floats]:
+def _has_year_first(values: Floats, readings: dict[str, Floats]) -> bool:
+    """230105 may also be the 23rd of January 2005, unless its last digits take nearly every day's value."""
+    if "%y%m%d" in readings and len(np.unique(values % 100)) >= 28:
+        return bool(np.ptp(readings["%y%m%d"]) <= min(map(np.ptp, readings.values())))
+    return any(form.startswith("%Y") and (np.diff(days) >= 0).all() for form, days in readings.items())
+
+
+def packed_readings(values: Floats) -> dict[str, Floats]:
     """Distinct numbers such as 31012024, 1.2024 or 2024.11 as times, in each form that fits them all."""
     if not len(values) or not np.isfinite(values).all() or values.min() <= 0:
-        return []
+        return {}
     if not (values % 1).any():
         digits = len(f"{values.max():.0f}") + len(f"{values.max():.0f}") % 2
         spellings = [(f"{{:0{digits}.0f}}", form) for form in _PACKED_FORMATS.get(digits, ())]
@@ -105,14 +111,14 @@ def packed_readings(values: Floats) -> list[Floats]:
         spellings = [("{:.2f}", "%Y.%m"), ("{:.10g}", "%Y.%m")]
     else:
         spellings = [("{:.4f}-1", "%W.%Y-%w")]
-    readings = []
+    readings: dict[str, Floats] = {}
     for pattern, form in spellings:
         for some in (values[:: len(values) // 20 + 1], values):  # a few rule out most forms
             days = days_since_1970([pattern.format(value) for value in some], form)
             if not (np.abs(days - _YEAR_2000) < 100 * 366).all():
                 break
         else:
-            readings.append(days)
+            readings.setdefault(form, days)
     return readings
 
 
@@ -133,8 +139,8 @@ def date_readings(texts: list[str], example: str) -> list[Floats]:
 
 
 def _in_this_century(days: Floats, form: str) -> Floats:
-    """A year of two digits that would lie over ten years ahead is of another century, and cannot be read."""
-    latest = (pd.Timestamp.now() - pd.Timestamp(0)).days + 3653
+    """A year of two digits that lies far ahead is of another century or, if it stands first, a day."""
+    latest = (pd.Timestamp.now() - pd.Timestamp(0)).days + (366 if form.startswith("%y") else 3653)
     return np.where(days > latest, np.nan, days) if "%y" in form else days
 
 

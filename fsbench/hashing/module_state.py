@@ -56,8 +56,9 @@ def changes_in(module: ModuleType, fresh: State) -> list[Change]:
                 "Python."
             )
         try:
-            in_place = id(value) in enclosed and isinstance(value, dict)
-            if id(value) in enclosed and not isinstance(value, dict | Hashable):
+            is_held = id(value) in enclosed and id(value) not in markers
+            in_place = is_held and isinstance(value, dict)
+            if is_held and not isinstance(value, dict | Hashable):
                 raise ValueError("a decorator holds it too, and would keep the old one")
             changes.append(
                 Change(module.__name__, name, pickling.dumps(value, markers), state[name], in_place)
@@ -102,7 +103,9 @@ def _is_deleted(module: ModuleType, name: str) -> bool:
 
 
 def _is_marker(value: Any) -> bool:
-    """Whether only the object itself equals it."""
+    """Whether its identity may matter: it can be changed, or only the object itself equals it."""
+    if isinstance(value, dict | list | set):
+        return True
     compares: Any = type(value).__eq__
     return compares is object.__eq__ and value is not None and not callable(value)
 

@@ -207,7 +207,7 @@ def task_sentences(analysis: Analysis) -> list[str]:
             names = listed(list(compress(analysis.selectors, counts)))
             sentences.append(
                 f"In {counted(counts.sum(), 'cell')} (of {names}), {metric.name} counts as no worse than "
-                "twice the squared error of chance, so that one blown-up fold cannot outweigh the others."
+                "the dataset's floor, so that one blown-up fold cannot outweigh the others."
             )
     return sentences
 

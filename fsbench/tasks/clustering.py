@@ -14,7 +14,7 @@ from fsbench.errors import ContractError, InputError
 from fsbench.tasks.classification.metric_trials import class_trials
 from fsbench.tasks.classification.task import Classification
 from fsbench.tasks.fitting import SEED_NAMES, parts
-from fsbench.tasks.metric import Metric
+from fsbench.tasks.metric import Metric, Trial
 from fsbench.tasks.prediction import Output, Prediction
 from fsbench.tasks.task import Target
 
@@ -40,13 +40,8 @@ class Clustering(Classification):
 
     @classmethod
     def metric_of(cls, function: Callable[[Any, Any], Any]) -> Metric:
-        metric, trial = super().metric_of(function), next(islice(class_trials(), 2, None))
-        found = trial.right.labels
-        try:
-            scores = metric.measure_stacked(trial.y, np.array([found, found.max() - found]))
-        except Exception:  # it may be written for another number of classes
-            return metric
-        if not np.isclose(*scores):
+        metric = super().metric_of(function)
+        if any(_follows_numbering(metric, trial) for trial in islice(class_trials(), 3)):
             raise InputError(
                 "this metric changes when the clusters are numbered in another order. Choose one that does "
                 "not, such as cluster_accuracy, nmi or ari."
@@ -79,10 +74,18 @@ class Clustering(Classification):
         return Prediction("labels", np.zeros((rows, self.starts), dtype=np.int32), None)
 
 
+def _follows_numbering(metric: Metric, trial: Trial) -> bool:
+    found = trial.right.labels
+    try:
+        return not np.isclose(*metric.measure_stacked(trial.y, np.array([found, found.max() - found])))
+    except Exception:  # it may be written for another number of classes
+        return False
+
+
 def _innermost(model: Any) -> Any:
     """The clusterer at the end of pipelines and inside searches."""
     inner = model.steps[-1][1] if hasattr(model, "steps") else getattr(model, "estimator", None)
-    return model if inner is None else _innermost(inner)
+    return model if inner is None or _count_parameter(model) else _innermost(inner)
 
 
 def _count_parameter(model: Any) -> str:

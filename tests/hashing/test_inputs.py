@@ -286,6 +286,11 @@ def test_workers_get_the_values_that_the_caller_sees(best, tmp_path, by_path):
             "mymod.get(1); mymod.N = 7",
         ),
         ("C = {'n': 3}\nget = (lambda held: lambda: held['n'])(C)", "get()", "mymod.C['n'] = 7"),
+        (
+            "A = NOW = {'n': 3}\nB = {'n': 7}\nget = (lambda held: lambda: held)(B)",
+            "NOW['n'] + A['n'] - 3",
+            "mymod.NOW = mymod.B",
+        ),
         ("import math as it", "len(it.__name__) - 1", "import calendar; mymod.it = calendar"),
         ("N = 3\ndef get(k): return k in {'aa', 'bb', 'cc', 'dd'} and N", "get('aa')", "mymod.N = 7"),
     ],

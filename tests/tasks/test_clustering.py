@@ -136,6 +136,7 @@ def test_no_size_is_named_by_its_score_and_repeats_are_no_test(cluster):
         ({"clusterers": ["sklearn.svm:SVC"]}, "is a classifier, not a clusterer"),
         ({"metrics": ["accuracy"]}, "accuracy declares tasks"),
         ({"metrics": ["sklearn.metrics:accuracy_score"]}, "numbered in another order"),
+        ({"metrics": ["sklearn.metrics:f1_score"]}, "numbered in another order"),
         ({"datasets": ["diabetes"]}, "diabetes is a regression dataset"),
     ],
 )

@@ -72,7 +72,7 @@ def _as_times(factor: Factor, is_date: bool) -> list[Floats]:
     if not is_date:
         return [numbers]
     if not np.isnan(numbers).all():
-        return [numbers, *packed_readings(numbers)]
+        return [numbers, *packed_readings(numbers).values()]
     if readings := date_readings(factor.levels, max(factor.levels[:2], key=len)):
         return readings
     with warnings.catch_warnings(action="ignore"):

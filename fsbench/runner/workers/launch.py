@@ -21,6 +21,9 @@ WORKER_ENVIRONMENT = {
     **{f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD},
     "VECLIB_MAXIMUM_THREADS": "1",
     "LOKY_MAX_CPU_COUNT": "1",
+    # Every fit gets a fresh copy of the table. glibc would return each to the system, and fault in the next.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
     "PYTHONHASHSEED": "0",  # sets of names come out in the same order in every run
     "PYTHONSAFEPATH": "1",  # files in the working folder do not shadow libraries
 }

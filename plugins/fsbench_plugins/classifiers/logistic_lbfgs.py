@@ -9,6 +9,7 @@ import numpy as np
 from fsbench_plugins.numerics.arrays import Floats, Integers
 from fsbench_plugins.numerics.exponential import softmax_columns
 from fsbench_plugins.numerics.jit import kernel
+from fsbench_plugins.numerics.products import dot
 
 MEMORY = 10
 DECREASE, CURVATURE = 1e-3, 0.9
@@ -48,18 +49,18 @@ def _minimise(
         oldest = max(0, iteration - MEMORY)
         for past in range(iteration - 1, oldest - 1, -1):
             slot = past % MEMORY
-            shares[slot] = _dot(moves[slot], direction) / curvatures[slot]
+            shares[slot] = dot(moves[slot], direction) / curvatures[slot]
             _add(direction, -shares[slot], changes[slot])
         for i in range(size):
             direction[i] *= scale
         for past in range(oldest, iteration):
             slot = past % MEMORY
-            _add(direction, shares[slot] - _dot(changes[slot], direction) / curvatures[slot], moves[slot])
+            _add(direction, shares[slot] - dot(changes[slot], direction) / curvatures[slot], moves[slot])
 
         slot = iteration % MEMORY
         for i in range(size):
             changes[slot, i] = -gradient[i]
-        first = 1.0 if iteration else 1 / np.sqrt(_dot(direction, direction))
+        first = 1.0 if iteration else 1 / np.sqrt(dot(direction, direction))
         step, lower = _line_search(
             design, codes, ridge, weights, gradient, direction, trial, logits, loss, first
         )
@@ -70,8 +71,8 @@ def _minimise(
             changes[slot, i] += gradient[i]
         if loss - lower <= STALL * max(loss, 1.0):
             return True
-        loss, curvatures[slot] = lower, _dot(moves[slot], changes[slot])
-        scale = curvatures[slot] / _dot(changes[slot], changes[slot])
+        loss, curvatures[slot] = lower, dot(moves[slot], changes[slot])
+        scale = curvatures[slot] / dot(changes[slot], changes[slot])
     return False
 
 
@@ -89,7 +90,7 @@ def _line_search(
     step: float,
 ) -> tuple[float, float]:
     """A step that meets the strong Wolfe conditions and its loss, or step 0. Fills trial and gradient."""
-    start_slope = _dot(gradient, direction)
+    start_slope = dot(gradient, direction)
     best, best_loss, best_slope = 0.0, start, start_slope
     other, bracketed, low, high = 0.0, False, 0.0, 5 * step
     width = earlier_width = np.inf
@@ -97,7 +98,7 @@ def _line_search(
         for i in range(len(trial)):
             trial[i] = weights[i] + step * direction[i]
         loss = _loss(design, codes, ridge, trial, gradient, logits)
-        slope = _dot(gradient, direction)
+        slope = dot(gradient, direction)
         enough = loss <= start + DECREASE * step * start_slope
         if enough and abs(slope) <= -CURVATURE * start_slope:
             return step, loss
@@ -163,17 +164,9 @@ def _loss(
         gradient[i] /= rows
     for k in range(outputs):
         slopes = weights[k * terms + 1 : (k + 1) * terms]
-        loss += ridge / 2 * _dot(slopes, slopes)
+        loss += ridge / 2 * dot(slopes, slopes)
         _add(gradient[k * terms + 1 : (k + 1) * terms], ridge, slopes)
     return float(loss)
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
 
 
 @kernel()

@@ -11,6 +11,7 @@ from fsbench_plugins.declaring import with_parameters
 from fsbench_plugins.numerics.arrays import Floats, contiguous
 from fsbench_plugins.numerics.jit import kernel
 from fsbench_plugins.numerics.prefixes import numbers_per_width, prefix_tables
+from fsbench_plugins.numerics.products import dot
 from fsbench_plugins.parameter_checks import require_between
 
 WIDEST_SHARED = 200
@@ -65,14 +66,6 @@ def _weights(X: Floats, y: Floats, alpha: float) -> Floats | None:
     return None if fault else np.asarray(solved @ X if is_wide else solved)
 
 
-@kernel(fastmath={"reassoc", "contract"})
-def _dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for index in range(len(first)):
-        total += first[index] * second[index]
-    return total
-
-
 @kernel()
 def _add_columns(columns: Floats, y: Floats, queries: Floats, alpha: float) -> None:
     """Turn `queries`, the transposed test table, into what each column adds to the predictions.
@@ -86,13 +79,13 @@ def _add_columns(columns: Floats, y: Floats, queries: Floats, alpha: float) -> N
         column -= mean
         query -= mean
         for old in range(new):
-            row[old] = (_dot(column, columns[old]) - _dot(row[:old], factor[old, :old])) / factor[old, old]
+            row[old] = (dot(column, columns[old]) - dot(row[:old], factor[old, :old])) / factor[old, old]
             for index in range(len(query)):
                 query[index] -= row[old] * queries[old, index]
-        squares = _dot(column, column)
+        squares = dot(column, column)
         # Of a copy of an earlier column, only rounding is left.
-        row[new] = np.sqrt(alpha + max(squares - _dot(row[:new], row[:new]), 1e-13 * squares))
-        solved[new] = (_dot(column, y) - _dot(row[:new], solved[:new])) / row[new]
+        row[new] = np.sqrt(alpha + max(squares - dot(row[:new], row[:new]), 1e-13 * squares))
+        solved[new] = (dot(column, y) - dot(row[:new], solved[:new])) / row[new]
         query /= row[new]
     for new in range(len(columns)):
         queries[new] *= solved[new]

@@ -9,6 +9,7 @@ import numpy as np
 
 from fsbench_plugins.numerics.arrays import Floats
 from fsbench_plugins.numerics.jit import kernel
+from fsbench_plugins.numerics.products import dot
 
 MARGIN = 1 + 1e-9  # pulls this close differ by rounding alone, as do those of copies of a column
 LEAST_PIVOT = 1e-12  # lets in a column that the others span; the long step that follows drops one of them
@@ -31,7 +32,7 @@ def solve_active_set(gram: Floats, pulls: Floats, weights: Floats, bound: float,
     for _ in range(100 + 20 * width):
         for at in range(size):
             excess = pulls[active[at]] - ridge * weights[active[at]] - bound * signs[at]
-            step[at] = (excess - _dot(factor[at], step, at)) / factor[at, at]
+            step[at] = (excess - dot(factor[at, :at], step)) / factor[at, at]
         for at in range(size - 1, -1, -1):
             step[at] /= factor[at, at]
             _subtract(step, step[at], factor[at], at)
@@ -64,9 +65,9 @@ def _add_row(factor: Any, gram: Any, active: Any, ridge: float) -> None:
     last = len(active) - 1
     row, products = factor[last], gram[active[last]]
     for at in range(last):
-        row[at] = (products[active[at]] - _dot(row, factor[at], at)) / factor[at, at]
+        row[at] = (products[active[at]] - dot(row[:at], factor[at])) / factor[at, at]
     own = products[active[last]] + ridge
-    row[last] = np.sqrt(max(own - _dot(row, row, last), LEAST_PIVOT * own))
+    row[last] = np.sqrt(max(own - dot(row[:last], row), LEAST_PIVOT * own))
 
 
 @kernel(error_model="numpy")
@@ -81,14 +82,6 @@ def _remove_row(factor: Any, removed: int, size: int) -> None:
         for row in range(at, size):
             left, right = factor[row, at], factor[row, at + 1]
             factor[row, at], factor[row, at + 1] = cosine * left + sine * right, cosine * right - sine * left
-
-
-@kernel(fastmath=True)
-def _dot(first: Any, second: Any, length: int) -> float:
-    total = 0.0
-    for at in range(length):
-        total += first[at] * second[at]
-    return total
 
 
 @kernel(fastmath=True)

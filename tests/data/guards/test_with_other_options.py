@@ -77,6 +77,16 @@ def test_those_with_the_year_first_are_in_order(read, form):
     assert (np.diff(read(table.to_csv(index=False), target="label", time="day").time) >= 0).all()
 
 
+def test_monthly_packed_dates_are_refused_and_daily_ones_with_slashes_are_read(read):
+    rng = np.random.default_rng(0)
+    table = frame(rng.normal(size=(60, 3)), rng.integers(2, size=60))
+    table["day"] = pd.date_range("2019-01-01", periods=60, freq="MS").strftime("%d%m%y")
+    with pytest.raises(fsbench.InputError, match="dates written as numbers"):
+        read(table.to_csv(index=False), target="label", time="day")
+    table["day"] = days(np.arange(60) - 7305, "%d/%m/%y")  # in 2000, which is no day
+    assert (np.diff(read(table.to_csv(index=False), target="label", time="day").time) == 1).all()
+
+
 def test_a_dropped_measurement_names_no_subjects(stops):
     sick = load_diabetes(as_frame=True, scaled=False).frame
     sick["label"] = sick.pop("target") > 250
