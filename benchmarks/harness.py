@@ -102,10 +102,11 @@ def measure(name: str, folder: Path) -> list[tuple[Any, ...]]:
         seconds, scores = timed(keys, way)
         gaps = (our_scores - scores).dropna().abs().max(axis=1)
         rows.append((name, peer, ours, seconds, seconds / ours, target, gaps.median(), gaps.max()))
-    if name == "wrapped":
-        alone, _ = timed(keys, "fsbench", jobs=1)
+    if name != "study":
         same, _ = timed(keys | {"selectors": ["anova", "random", "all_features"]}, "loop")
         rows.append((name, "that script, with random and all_features too", ours, same, same / ours, 1))
+    if name == "wrapped":
+        alone, _ = timed(keys, "fsbench", jobs=1)
         return [*rows, (name, "fsbench with one job", ours, alone, alone / ours, 1.8)]
     first, _ = timed(keys, "fsbench", cold=True)
     return [*rows, (f"{name}, first run", rows[0][1], first, rows[0][3], rows[0][3] / first)]
