@@ -70,7 +70,10 @@ class Store:
         try:
             # The default rollback journal: unlike WAL it works on network drives and leaves a single file.
             self.db = sqlite3.connect(path, timeout=600)
-            if create and not self.db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+            if not self.db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+                if not create:  # a run was killed as it began, and only the next may write here
+                    self.db.close()
+                    self.db = sqlite3.connect(":memory:")
                 self.db.executescript(_SCHEMA)
             owner, version = self.db.execute(
                 "SELECT * FROM pragma_application_id, pragma_user_version"

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from sklearn.datasets import load_wine
 
+import fsbench
+
 SUITE = "datasets: [{}]\nselectors: [anova]\nclassifiers: [naive_bayes]\nsizes: [1]\ncv: {{folds: 2}}\n"
 QUICK = ["--no-report", "--jobs", 1]
 SELECT = [
@@ -113,3 +115,11 @@ def test_every_command_names_a_damaged_store(cli):
             damage(shutil.copytree("sound", Path("out")) / "store.sqlite")
             result = cli(*command)
             assert result.code == 2 and "damaged" in result.err and "--out" in result.err, (command, result)
+
+
+def test_a_run_that_was_killed_before_it_made_its_tables_is_resumed(run, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/store.sqlite").touch()
+    with pytest.raises(fsbench.InputError, match="stopped before it began"):
+        fsbench.load_results(tmp_path / "out")
+    assert run().scores.equals(run("fresh").scores)
