@@ -97,10 +97,6 @@ def method_results(kind: Kind, method: Any, /, **params: Any) -> Iterator[CheckR
     return run_checks(rounds_for(kind, method, params))
 
 
-selector_results = partial(method_results, "selector")
-classifier_results = partial(method_results, "classifier")
-
-
 def check_selector(selector: Any, /, **params: Any) -> None:
     """Raise AssertionError, saying what to change, unless a name, class or object keeps the contract."""
     __tracebackhide__ = True

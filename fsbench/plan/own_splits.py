@@ -70,8 +70,6 @@ def _tests_in_time(dataset: Dataset, cv: Validation) -> list[Rows]:
 
 def split_notes(dataset: Dataset, tests: list[Rows], cv: Validation) -> list[str]:
     """Where the folds are not those that `cv` asks for."""
-    if split_kind(dataset) == ALL_ROWS and (dataset.time is not None or dataset.test_fold is not None):
-        return ["All rows are used together, so `time`, `test` and `fold` split nothing."]
     if split_kind(dataset) != BY_TIME:
         return []
     untested = len(dataset.y) - sum(map(len, tests))

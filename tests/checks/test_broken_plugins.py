@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 import fsbench
-from fsbench.checks import classifier_results, method_results, models, selector_results, selectors
+from fsbench.checks import method_results, models, selectors
 
 
 def f_scores(X, y):
@@ -399,13 +399,13 @@ def blamed(results):
 
 @pytest.mark.parametrize(("broken", "check", "advice"), BROKEN_SELECTORS)
 def test_a_broken_selector_is_caught(broken, check, advice):
-    faults = blamed(selector_results(broken))
+    faults = blamed(method_results("selector", broken))
     assert list(faults) == [check] and advice in faults[check]
 
 
 @pytest.mark.parametrize(("broken", "check", "advice"), BROKEN_CLASSIFIERS)
 def test_a_broken_classifier_is_caught(broken, check, advice):
-    faults = blamed(classifier_results(broken))
+    faults = blamed(method_results("classifier", broken))
     assert list(faults) == [check] and advice in faults[check]
 
 
@@ -421,7 +421,7 @@ def test_every_check_has_a_broken_plugin():
 
 
 def test_a_fault_is_reported_for_the_first_task_only():
-    results = list(selector_results(variant(unseeded, **for_numbers)))
+    results = list(method_results("selector", variant(unseeded, **for_numbers)))
     assert list(blamed(results)) == ["same seed"]
     assert (results[-1].check, results[-1].status) == ("regression", "skipped")
 

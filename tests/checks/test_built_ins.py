@@ -1,10 +1,12 @@
 """Every built-in against fsbench's checks and scikit-learn's."""
 
+from functools import partial
+
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from fsbench import make_classifier, make_selector
-from fsbench.checks import classifier_results, method_results, selector_results
+from fsbench.checks import method_results
 from fsbench.registry import Registry
 
 FOREST = {"use": "random_forest", "params": {"n_estimators": 5}}
@@ -16,7 +18,10 @@ QUICK = {
     "stability_selection": {"n_pairs": 3},
     "mlp": {"max_iter": 100},
 }
-KINDS = {"selector": (make_selector, selector_results), "classifier": (make_classifier, classifier_results)}
+KINDS = {
+    "selector": (make_selector, partial(method_results, "selector")),
+    "classifier": (make_classifier, partial(method_results, "classifier")),
+}
 BUILT_INS = [
     (kind, name)
     for kind in KINDS
@@ -48,7 +53,7 @@ def test_the_contract(kind, name):
     ],
 )
 def test_parameters_decide_in_which_tasks_it_is_checked(name, params, task, others):
-    results = list(selector_results(name, **params))
+    results = list(method_results("selector", name, **params))
     assert [(one.check, one.status) for one in results if one.status != "ok"] == [
         (one, "skipped") for one in others
     ]

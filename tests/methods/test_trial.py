@@ -14,7 +14,7 @@ from sklearn.metrics import mutual_info_score
 from sklearn.preprocessing import scale
 
 from fsbench import FeatureSelector, fit_selector, make_selector
-from fsbench.checks import selector_results
+from fsbench.checks import method_results
 from fsbench.errors import ContractError
 from fsbench.methods.trial import apply_trial, try_selector
 
@@ -247,5 +247,5 @@ class TurnsColumns:
 
 
 def test_check_reports_a_refusal():
-    (result,) = selector_results(p_values)
+    (result,) = method_results("selector", p_values)
     assert result.status == "FAILED" and "returns: ranks" in result.message

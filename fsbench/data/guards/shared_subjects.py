@@ -98,9 +98,8 @@ def _are_the_same_subjects(
         share_of_rows=1,
     )
     places = np.arange(len(own))
-    if sample.target.agree(places, places + len(own)).mean() < _KEEPING_THEIR_TARGET or not len(
-        sample.compared
-    ):
+    keeping = sample.target.agree(places, places + len(own)).mean()
+    if keeping < _KEEPING_THEIR_TARGET or not len(sample.compared):
         return False
     same, beside = (Pairs(sample, places, np.roll(places, step) + len(own)) for step in (0, 1))
     excess = same.likeness(sample.residuals) - np.maximum(beside.likeness(sample.residuals), 0)
