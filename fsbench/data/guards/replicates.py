@@ -88,23 +88,23 @@ def subject_numbers(sample: Sample, holds_out_rows: bool) -> Iterator[tuple[int,
 def _ways(sample: Sample) -> Iterator[Subjects]:
     for factor in sample.side:
         if "" not in factor.levels:
-            # By value, so that a dropped measurement's ties are set against its neighbouring values.
-            numbers = pd.to_numeric(pd.Series(factor.levels), errors="coerce").to_numpy(dtype=float)
-            is_numeric = np.isfinite(numbers).all() and len(np.unique(numbers)) == len(numbers)
-            yield Subjects(factor.name, numbers[factor.codes] if is_numeric else factor.codes.astype(float))
-            for pattern, part in id_parts(factor):
-                yield Subjects(factor.name, part.codes.astype(float), pattern)
+            for pattern, part in [(None, factor), *id_parts(factor)]:
+                yield Subjects(factor.name, _ordered_codes(part), pattern)
     for column in sample.whole_columns:
         if not np.isnan(values := sample.X[:, column]).any():
             yield Subjects(sample.name(column), values, column=column)
 
 
+def _ordered_codes(factor: Factor) -> Floats:
+    """Numbers stand for themselves, so that a dropped measurement's ties are set against the next value."""
+    numbers = pd.to_numeric(pd.Series(factor.levels), errors="coerce").to_numpy(dtype=float)
+    is_numeric = np.isfinite(numbers).all() and len(np.unique(numbers)) == len(numbers)
+    return np.asarray(numbers[factor.codes] if is_numeric else factor.codes, dtype=float)
+
+
 def id_parts(factor: Factor) -> Iterator[tuple[str, Factor]]:
     """Each pattern that finds a part of every id, with those parts."""
-    first = factor.levels[0]
-    # As ids, 12.1 and 12.2 would each name one row.
-    is_measured = re.fullmatch(r"-?\d+\.\d+", first) and len(factor.levels) < 0.95 * len(factor.codes)
-    if is_measured or DATE.fullmatch(first) or re.fullmatch(r"-?\d+(\.\d{3,})?", first):
+    if DATE.fullmatch(factor.levels[0]) or re.fullmatch(r"-?\d+(\.\d{3,})?", factor.levels[0]):
         return
     for pattern in _PARTS_OF_AN_ID:
         search = re.compile(pattern).search

@@ -96,6 +96,17 @@ def test_a_dropped_measurement_names_no_subjects(stops):
     )
 
 
+@pytest.mark.parametrize(("visits", "copies"), [(12, 1), (3, 2)])
+def test_ids_written_as_patient_point_visit_name_subjects_although_they_repeat(read, visits, copies):
+    rng = np.random.default_rng(0)
+    patients, visit = np.divmod(np.arange(30 * visits).repeat(copies), visits)
+    X = rng.normal(size=(30, 30))[patients] + rng.normal(size=(len(patients), 30))
+    ids = [f"{one + 1}.{time + 1}" for one, time in zip(patients, visit, strict=True)]
+    table = frame(X, rng.integers(2, size=30)[patients], id=ids).sample(frac=1, random_state=0)
+    (stop,) = read(table.to_csv(index=False), target="label", drop=["id"]).stops
+    assert "groups: {column: id, pattern:" in stop
+
+
 def test_a_year_of_two_digits_is_not_put_in_the_wrong_century(read):
     rng = np.random.default_rng(0)
     born = days(-100 * np.arange(200), "%d-%b-%y")
