@@ -2,14 +2,14 @@
 
 import inspect
 import sys
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial, reduce
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from io import IOBase
-from types import FunctionType, ModuleType
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from fsbench.errors import InputError
@@ -29,8 +29,6 @@ class Change:
     pickled: bytes | None
     """None if it was deleted."""
     value_hash: str
-    in_place: bool = False
-    """It is a dict that a closure holds too, which must see the change."""
 
 
 def state_of(module: ModuleType) -> State:
@@ -43,7 +41,6 @@ def changes_in(module: ModuleType, fresh: State) -> list[Change]:
     changed = {name: value for name, value in values.items() if state[name] != fresh.get(name)}
     # A marker such as AUTO = object() must be the same object inside a changed value.
     markers = {id(value): name for name, value in values.items() if name not in changed and _is_marker(value)}
-    enclosed = {id(value) for holder in values.values() for value in _enclosed(holder)}
     deleted = (name for name in fresh.keys() - values.keys() if _is_deleted(module, name))
     changes = [Change(module.__name__, name, None, "") for name in sorted(deleted)]
     for name, value in changed.items():
@@ -56,13 +53,9 @@ def changes_in(module: ModuleType, fresh: State) -> list[Change]:
                 "Python."
             )
         try:
-            is_held = id(value) in enclosed and id(value) not in markers
-            in_place = is_held and isinstance(value, dict)
-            if is_held and not isinstance(value, dict | Hashable):
-                raise ValueError("a decorator holds it too, and would keep the old one")
-            changes.append(
-                Change(module.__name__, name, pickling.dumps(value, markers), state[name], in_place)
-            )
+            changes.append(Change(module.__name__, name, pickling.dumps(value, markers), state[name]))
+            if _is_marker(value):
+                markers[id(value)] = name  # its other names then get the same object
         except Exception as error:
             home = file_of(sys.modules.get(type(value).__module__))
             if isinstance(value, IOBase) or (home and origin_of(home) != "own"):
@@ -82,21 +75,23 @@ def apply_changes(changes: Sequence[Change]) -> None:
             delattr(_named(module, owner), attribute)
             continue
         value = pickling.loads(change.pickled, partial(_named, module))
-        if change.in_place and isinstance(held := getattr(_named(module, owner), attribute, None), dict):
-            held.clear()
-            held.update(value)
-        else:
-            setattr(_named(module, owner), attribute, value)
+        setattr(_named(module, owner), attribute, value)
 
 
 def _named(module: ModuleType, name: str) -> Any:
-    return reduce(getattr, filter(None, name.split(".")), module)
+    return reduce(_part, filter(None, name.split(".")), module)
+
+
+def _part(holder: Any, part: str) -> Any:
+    if part.isdigit():
+        return _cells(holder)[int(part)]
+    return vars(holder)[part] if inspect.isclass(holder) else getattr(holder, part)
 
 
 def _is_deleted(module: ModuleType, name: str) -> bool:
     """From the module, or from one of its classes that is still there."""
     owner, _, attribute = name.rpartition(".")
-    with suppress(AttributeError):
+    with suppress(AttributeError, LookupError):
         holder = _named(module, owner)
         return isinstance(holder, type | ModuleType) and attribute not in vars(holder)
     return False
@@ -110,11 +105,18 @@ def _is_marker(value: Any) -> bool:
     return compares is object.__eq__ and value is not None and not callable(value)
 
 
-def _enclosed(function: Any) -> Iterator[Any]:
-    for layer in _layers(function):
-        for cell in layer.__closure__ or () if isinstance(layer, FunctionType) else ():
-            with suppress(ValueError):  # not yet assigned
-                yield cell.cell_contents
+def _cells(function: Any) -> list[CellType]:
+    """Where the decorators of a function keep their values, unless they are a library's."""
+    layers = (layer for layer in _layers(function) if isinstance(layer, FunctionType))
+    own = (layer for layer in layers if not is_library(layer.__globals__.get("__name__", "")))
+    return [cell for layer in own for cell in layer.__closure__ or ()]
+
+
+def _enclosed(function: Any) -> Iterator[tuple[str, Any]]:
+    for place, cell in enumerate(_cells(function)):
+        with suppress(ValueError):  # not yet assigned
+            if not isinstance(_layers(cell.cell_contents)[-1], type | FunctionType):
+                yield f"{place}.cell_contents", cell.cell_contents
 
 
 def _values(module: ModuleType, holder: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -129,6 +131,8 @@ def _values(module: ModuleType, holder: Any, prefix: str = "") -> Iterator[tuple
             continue  # it appears whenever anyone imports it
         if not inspect.isclass(value) or not _is_defined_as(value, module, name):
             yield name, value
+        if _is_defined_as(_layers(value)[-1], module, name):
+            yield from ((f"{name}.{place}", held) for place, held in _enclosed(value))
         if _is_defined_as(value, module, name):
             yield from _values(module, value, f"{name}.")
             for defaults in ("__defaults__", "__kwdefaults__") if is_function else ():
@@ -152,5 +156,5 @@ def _hash(module: ModuleType, name: str, value: Any) -> str:
     layers = _layers(value)
     if not _is_defined_as(layers[-1], module, name):
         return value_hash(value)
-    # Only code counts here, since a decorator may keep a cache. `_values` has the rest.
+    # Only code counts here. `_values` has the rest.
     return value_hash([layer.__code__ for layer in layers if isinstance(layer, FunctionType)])

@@ -270,6 +270,9 @@ def test_workers_get_the_values_that_the_caller_sees(best, tmp_path, by_path):
     assert found.features == [load_wine().feature_names[8]]
 
 
+USES = "import functools\ndef uses(held): return lambda f: functools.wraps(f)(lambda: f(held))\n"
+
+
 @pytest.mark.parametrize(
     ("top", "number", "change"),
     [
@@ -291,6 +294,28 @@ def test_workers_get_the_values_that_the_caller_sees(best, tmp_path, by_path):
             "NOW['n'] + A['n'] - 3",
             "mymod.NOW = mymod.B",
         ),
+        ("L = [3]\nget = (lambda held: lambda: held[-1])(L)", "get()", "mymod.L.append(7)"),
+        (
+            USES + "class C: pass\nc = C(); c.n = 3\n@uses(c)\ndef get(held): return held.n",
+            "get()",
+            "mymod.c.n = 7",
+        ),
+        (
+            USES + "C = {'a': [3]}\n@uses(C['a'])\ndef get(held): return held[0]",
+            "get()",
+            "mymod.C['a'][0] = 7",
+        ),
+        (
+            USES
+            + "L = [3]\nclass A:\n @staticmethod\n @uses(L)\n def get(held): return held[0] * (held is L)",
+            "A.get()",
+            "mymod.L[0] = 7",
+        ),
+        (
+            USES + "A = NOW = [3]\nB = [5]\n@uses(B)\ndef get(held): return held",
+            "NOW[0] + A[0] - 3",
+            "mymod.NOW = mymod.B; mymod.NOW[0] = 7",
+        ),
         ("import math as it", "len(it.__name__) - 1", "import calendar; mymod.it = calendar"),
         ("N = 3\ndef get(k): return k in {'aa', 'bb', 'cc', 'dd'} and N", "get('aa')", "mymod.N = 7"),
     ],
@@ -303,18 +328,6 @@ def test_a_change_deep_in_a_module_reaches_the_workers(best, tmp_path, top, numb
     assert best(mymod.Mine)[0] == 3
     exec(change)
     assert best(mymod.Mine)[0] == 7
-
-
-def test_a_changed_value_that_a_closure_also_holds_is_refused(best, tmp_path):
-    write(
-        tmp_path / "mymod.py",
-        textwrap.dedent(MODULE) + "\nSEEN = []\nget = (lambda held: lambda: held)(SEEN)",
-    )
-    sys.path.insert(0, str(tmp_path))
-    mymod = importlib.import_module("mymod")
-    mymod.SEEN.append(2)
-    with pytest.raises(fsbench.InputError, match=r"mymod\.SEEN was changed .* a decorator holds it"):
-        best(mymod.Mine)
 
 
 def test_a_module_that_only_fsbench_imported_follows_its_file(best, tmp_path):
