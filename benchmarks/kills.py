@@ -26,9 +26,10 @@ import fsbench
 
 class Logged(fsbench.FeatureSelector):
     def fit(self, X, y):
-        with open(__file__ + ".log", "a") as log:
-            log.write(".")
-        time.sleep({FIT_SECONDS})
+        if X.shape[1] in (13, 30):  # wine or breast_cancer, not the trial before a run
+            with open(__file__ + ".log", "a") as log:
+                log.write(".")
+            time.sleep({FIT_SECONDS})
         self.scores_ = abs(X[y == 0].mean(axis=0))
 
 @fsbench.hookimpl
