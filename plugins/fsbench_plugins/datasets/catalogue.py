@@ -23,6 +23,8 @@ def load_listed(row: Row) -> Any:
         from sklearn import datasets
 
         bunch = getattr(datasets, f"load_{row['name']}")()
+        # The last bits of diabetes differ between releases, and would change its hash on boards.
+        bunch["data"] = bunch["data"].round(10)
         bunch["credit"] = row["credit"]
         return bunch
     options = json.loads(row.get("options") or "{}")
